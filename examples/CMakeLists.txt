@@ -1,0 +1,12 @@
+file(GLOB examples CONFIGURE_DEPENDS *.cpp)
+foreach(source ${examples})
+  get_filename_component(name ${source} NAME_WE)
+  limpid_executable(example_${name} limpid::limpid ${source})
+endforeach()
+
+file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
+if(LIMPID_IO AND commands)
+  find_package(CLI11 REQUIRED)
+  limpid_executable(limpid_program "limpid::io;CLI11::CLI11" ${commands})
+  set_target_properties(limpid_program PROPERTIES OUTPUT_NAME limpid RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()

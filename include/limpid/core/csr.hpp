@@ -1,0 +1,141 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <limpid/core/counts.hpp>
+#include <limpid/core/error.hpp>
+
+namespace limpid {
+
+/// Leaves new elements unwritten, so that a large buffer is first touched by the threads that fill it.
+template <class T>
+struct UninitialisedAllocator : std::allocator<T> {
+    template <class U>
+    struct rebind {
+        using other = UninitialisedAllocator<U>;
+    };
+    template <class U, class... Args>
+    void construct(U* place, Args&&... args) {
+        if constexpr (sizeof...(Args) == 0) {
+            ::new (static_cast<void*>(place)) U;
+        } else {
+            ::new (static_cast<void*>(place)) U(std::forward<Args>(args)...);
+        }
+    }
+};
+
+template <class T>
+using Buffer = std::vector<T, UninitialisedAllocator<T>>;
+
+/// Borrows the three arrays of a CSR cells x genes matrix, or equally of a CSC genes x cells one.
+template <class Value = float, class Index = std::uint32_t, class Offset = std::uint64_t>
+class CsrView {
+public:
+    CsrView() = default;
+    /// `offsets` has `n_cells + 1` entries.
+    CsrView(std::size_t n_cells, std::size_t n_genes, const Offset* offsets, const Index* indices, const Value* values)
+        : n_cells_(n_cells), n_genes_(n_genes), offsets_(offsets), indices_(indices), values_(values) {}
+
+    std::size_t n_cells() const { return n_cells_; }
+    std::size_t n_genes() const { return n_genes_; }
+    std::span<const Index> genes(std::size_t cell) const { return {indices_ + offsets_[cell], length(cell)}; }
+    std::span<const Value> counts(std::size_t cell) const { return {values_ + offsets_[cell], length(cell)}; }
+    CsrView block(std::size_t first, std::size_t last) const {
+        return {last - first, n_genes_, offsets_ + first, indices_, values_};
+    }
+
+private:
+    std::size_t length(std::size_t cell) const { return static_cast<std::size_t>(offsets_[cell + 1] - offsets_[cell]); }
+
+    std::size_t n_cells_ = 0, n_genes_ = 0;
+    const Offset* offsets_ = nullptr;
+    const Index* indices_ = nullptr;
+    const Value* values_ = nullptr;
+};
+
+/// An owning CSR cells x genes matrix. Fill it with `push` and `end_cell`, or size its arrays and write to them.
+template <class Value = float, class Index = std::uint32_t>
+struct Csr {
+    std::size_t width = 0;  ///< number of genes
+    std::vector<std::uint64_t> offsets = {0};
+    Buffer<Index> indices = {};
+    Buffer<Value> values = {};
+
+    std::size_t n_cells() const { return offsets.size() - 1; }
+    std::size_t n_genes() const { return width; }
+    std::size_t n_stored() const { return values.size(); }
+
+    CsrView<Value, Index> view() const { return {n_cells(), width, offsets.data(), indices.data(), values.data()}; }
+    CsrView<Value, Index> block(std::size_t first, std::size_t last) const { return view().block(first, last); }
+    std::span<const Index> genes(std::size_t cell) const { return view().genes(cell); }
+    std::span<const Value> counts(std::size_t cell) const { return view().counts(cell); }
+
+    void push(std::size_t gene, Value value) {
+        indices.push_back(static_cast<Index>(gene));
+        values.push_back(value);
+    }
+    void end_cell() { offsets.push_back(values.size()); }
+
+    /// Takes `offsets[cell + 1]` as each cell's length, turns the lengths into offsets and sizes the other arrays.
+    void allocate_from_lengths() {
+        for (std::size_t cell = 0; cell < n_cells(); ++cell) offsets[cell + 1] += offsets[cell];
+        indices.resize(offsets.back());
+        values.resize(offsets.back());
+    }
+};
+
+/// Joins matrices of `width` genes one below another, freeing each as it is copied.
+template <class Value, class Index>
+Csr<Value, Index> stack_cells(std::vector<Csr<Value, Index>> parts, std::size_t width) {
+    Csr<Value, Index> whole{.width = width};
+    std::vector<std::uint64_t> starts;
+    for (const auto& part : parts) {
+        const std::uint64_t start = starts.emplace_back(whole.offsets.back());
+        for (std::size_t cell = 0; cell < part.n_cells(); ++cell)
+            whole.offsets.push_back(start + part.offsets[cell + 1]);
+    }
+    whole.indices.resize(whole.offsets.back());
+    whole.values.resize(whole.offsets.back());
+    for_tasks(parts.size(), [&](std::size_t p) {
+        const auto part = std::move(parts[p]);
+        std::copy(part.indices.begin(), part.indices.end(), whole.indices.data() + starts[p]);
+        std::copy(part.values.begin(), part.values.end(), whole.values.data() + starts[p]);
+    });
+    return whole;
+}
+
+/// Builds a matrix of `width` genes in one parallel pass: `emit(out, cell, genes, counts)` pushes what it wants of a
+/// cell and calls `out.end_cell()`, or leaves the cell out.
+template <class Value = float, class Index = std::uint32_t, SparseCounts Counts, class Emit>
+Csr<Value, Index> transform_cells(const Counts& counts, std::size_t width, const Emit& emit) {
+    const std::size_t n = counts.n_cells(), block = cells_per_block(n);
+    std::vector<Csr<Value, Index>> parts(ceil_div(n, block));
+    for_blocks(n, block, [&](std::size_t first, std::size_t last) {
+        auto& out = parts[first / block];
+        visit_cells(counts, first, last,
+                    [&](std::size_t cell, const auto& genes, const auto& values) { emit(out, cell, genes, values); });
+        out.indices.shrink_to_fit();
+        out.values.shrink_to_fit();
+    });
+    return stack_cells(std::move(parts), width);
+}
+
+/// Throws unless every gene index of a cell is below `n_genes` and every count is finite and not negative.
+template <class Genes, class Values>
+void check_cell(std::size_t cell, const Genes& genes, const Values& values, std::size_t n_genes) {
+    bool genes_fit = true, values_fit = true;
+    for (std::size_t j = 0; j < genes.size(); ++j) {
+        genes_fit &= static_cast<std::size_t>(genes[j]) < n_genes;
+        values_fit &= static_cast<float>(values[j]) >= 0;
+        values_fit &= static_cast<float>(values[j]) <= 1e30F;
+    }
+    require(genes_fit, "cell ", cell, " has a gene index outside the matrix's ", n_genes, " genes");
+    require(values_fit, "cell ", cell, " has a negative or non-finite value; give raw counts");
+}
+
+}  // namespace limpid

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+
+#if __has_include(<xtensor/containers/xtensor.hpp>)  // xtensor 0.26 moved its headers into folders
+#include <xtensor/containers/xtensor.hpp>
+#else
+#include <xtensor/xtensor.hpp>
+#endif
+
+namespace limpid {
+
+/// A dense row-major matrix.
+template <class T>
+using Matrix = xt::xtensor<T, 2>;
+
+template <class T>
+std::size_t n_rows(const Matrix<T>& matrix) {
+    return matrix.shape()[0];
+}
+
+template <class T>
+std::size_t n_cols(const Matrix<T>& matrix) {
+    return matrix.shape()[1];
+}
+
+/// A matrix whose elements are not yet written.
+template <class T>
+Matrix<T> uninitialised(std::size_t rows, std::size_t cols) {
+    return Matrix<T>::from_shape({rows, cols});
+}
+
+template <class T>
+Matrix<T> zeros(std::size_t rows, std::size_t cols) {
+    auto matrix = uninitialised<T>(rows, cols);
+    std::fill_n(matrix.data(), matrix.size(), T{});
+    return matrix;
+}
+
+/// Borrows a rectangle of a row-major array. Kernels take these, so that one serves whole matrices, tiles and slices
+/// of a parameter buffer.
+template <class T>
+struct View {
+    using Value = std::remove_const_t<T>;
+
+    T* data = nullptr;
+    std::size_t rows = 0, cols = 0, stride = 0;
+
+    View() = default;
+    View(T* first, std::size_t height, std::size_t width) : View(first, height, width, width) {}
+    View(T* first, std::size_t height, std::size_t width, std::size_t step)
+        : data(first), rows(height), cols(width), stride(step) {}
+    View(Matrix<Value>& matrix) : View(matrix.data(), n_rows(matrix), n_cols(matrix)) {}
+    View(const Matrix<Value>& matrix) requires std::is_const_v<T>
+        : View(matrix.data(), n_rows(matrix), n_cols(matrix)) {}
+    operator View<const Value>() const requires(!std::is_const_v<T>) { return {data, rows, cols, stride}; }
+
+    T* operator[](std::size_t row) const { return data + row * stride; }
+    std::span<T> row(std::size_t i) const { return {(*this)[i], cols}; }
+    View row_range(std::size_t first, std::size_t last) const { return {(*this)[first], last - first, cols, stride}; }
+    View col_range(std::size_t first, std::size_t last) const { return {data + first, rows, last - first, stride}; }
+};
+
+/// A read-only parameter that takes no part in deducing T, so that a Matrix or a mutable View converts to it.
+template <class T>
+using In = std::type_identity_t<View<const T>>;
+
+/// The same for a parameter that is written.
+template <class T>
+using Out = std::type_identity_t<View<T>>;
+
+template <class T>
+View<T> view(Matrix<T>& matrix) {
+    return matrix;
+}
+
+template <class T>
+View<const T> view(const Matrix<T>& matrix) {
+    return matrix;
+}
+
+template <class T>
+void fill(View<T> out, std::type_identity_t<T> value) {
+    for (std::size_t i = 0; i < out.rows; ++i) std::fill_n(out[i], out.cols, value);
+}
+
+template <class T>
+void copy(In<T> in, View<T> out) {
+    for (std::size_t i = 0; i < in.rows; ++i) std::copy_n(in[i], in.cols, out[i]);
+}
+
+template <class T>
+Matrix<T> take_rows(In<T> in, std::span<const std::uint32_t> rows) {
+    auto out = uninitialised<T>(rows.size(), in.cols);
+    for (std::size_t i = 0; i < rows.size(); ++i) std::copy_n(in[rows[i]], in.cols, view(out)[i]);
+    return out;
+}
+
+template <class T>
+Matrix<T> transposed(In<T> in) {
+    auto out = uninitialised<T>(in.cols, in.rows);
+    for (std::size_t i = 0; i < in.rows; ++i) {
+        for (std::size_t j = 0; j < in.cols; ++j) out.data()[j * in.rows + i] = in[i][j];
+    }
+    return out;
+}
+
+}  // namespace limpid

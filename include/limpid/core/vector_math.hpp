@@ -1,0 +1,56 @@
+#pragma once
+
+// Arithmetic on arrays of n values, with the widest vectors that the processor has.
+
+#include <cstddef>
+#include <type_traits>
+
+#include <limpid/core/simd.hpp>
+
+#define LIMPID_KERNELS <limpid/core/vector_math.inl>
+#include <limpid/core/simd/for_each_isa.inl>
+
+namespace limpid {
+
+template <class T>
+void exp_each(T* x, std::size_t n) {
+    LIMPID_DISPATCH(exp_each(x, n));
+}
+
+template <class T>
+void log_each(T* x, std::size_t n) {
+    LIMPID_DISPATCH(log_each(x, n));
+}
+
+template <class T>
+void log1p_each(T* x, std::size_t n) {
+    LIMPID_DISPATCH(log1p_each(x, n));
+}
+
+template <class T>
+void tanh_each(T* x, std::size_t n) {
+    LIMPID_DISPATCH(tanh_each(x, n));
+}
+
+template <class T>
+void lgamma_each(T* x, std::size_t n) {
+    LIMPID_DISPATCH(lgamma_each(x, n));
+}
+
+template <class T>
+T dot(const T* a, const T* b, std::size_t n) {
+    return LIMPID_DISPATCH(dot(a, b, n));
+}
+
+template <class T>
+T squared_distance(const T* a, const T* b, std::size_t n) {
+    return LIMPID_DISPATCH(squared_distance(a, b, n));
+}
+
+/// y += scale * x
+template <class T>
+void add_scaled(T* y, std::type_identity_t<T> scale, const T* x, std::size_t n) {
+    LIMPID_DISPATCH(add_scaled(y, scale, x, n));
+}
+
+}  // namespace limpid
