@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cassert>
+#include <complex>  // xtensor-blas uses these two without including them
 #include <cstddef>
 #include <mutex>
 
