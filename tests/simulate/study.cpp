@@ -1,0 +1,88 @@
+#include <numeric>
+
+#include <limpid/metrics/batch_cv.hpp>
+#include <limpid/simulate/study.hpp>
+
+#include "support/common.hpp"
+
+using namespace limpid;
+using simulate::Study;
+
+namespace {
+
+std::vector<double> study_gene_totals(const AnyCounts& counts) {
+    return sum_over_cells(counts, counts.n_genes(), [](double* sums, std::size_t, auto genes, auto values) {
+        for (std::size_t j = 0; j < genes.size(); ++j) sums[genes[j]] += values[j];
+    });
+}
+
+}  // namespace
+
+TEST_CASE("the gene picker follows its weights and never picks a weight of zero") {
+    const std::vector<double> weights = {0, 5, 0.01, 1, 0, 2, 1.99};
+    const simulate::GenePicker picker(weights);
+    std::vector<double> picks(weights.size());
+    Random random(1);
+    for (int i = 0; i < 1'000'000; ++i) ++picks[picker.pick(random.bits())];
+    for (std::size_t g = 0; g < weights.size(); ++g)
+        CHECK(std::abs(picks[g] - 1e5 * weights[g]) <= 4 * std::sqrt(1e5 * weights[g]));
+}
+
+TEST_CASE("a study's barcodes do not depend on the block they are drawn in") {
+    const Study study({.cells = 100, .genes = 500, .batches = 3, .depth = 300, .empties = 50, .doublets = 0.1});
+    const auto whole = study.in_memory();
+    const auto block = study.counts(1).block(7, 20);
+    for (std::size_t i = 0; i < 13; ++i) {
+        const std::size_t barcode = study.first_barcode(1) + 7 + i;
+        CHECK(study.batches()[barcode] == 1);
+        CHECK(support::largest_difference(block.genes(i), whole.genes(barcode)) == 0);
+        CHECK(support::largest_difference(block.counts(i), whole.counts(barcode)) == 0);
+    }
+    CHECK(std::count(study.types().begin(), study.types().end(), study.empty_label()) == 50);
+}
+
+TEST_CASE("without batch effects a study's own counts average to its true means") {
+    const Study study({.cells = 3000, .genes = 400, .batch_effect = 0, .type_batch_effect = 0, .empties = 300});
+    std::vector<double> mean(400), variance(400);
+    for (std::size_t barcode = 0; barcode < 3300; ++barcode) {
+        const auto mu = study.true_mean(barcode);
+        for (std::size_t g = 0; g < 400; ++g) {
+            mean[g] += mu[g];
+            variance[g] += mu[g] + mu[g] * mu[g] / 3;
+        }
+    }
+    const auto own = study_gene_totals(study.own_counts()), observed = study_gene_totals(study.counts());
+    for (std::size_t g = 0; g < 400; ++g) {
+        CHECK(std::abs(own[g] - mean[g]) <= 4.5 * std::sqrt(variance[g]));
+        CHECK(observed[g] >= own[g]);
+    }
+    CHECK(std::reduce(observed.begin(), observed.end()) > 1.03 * std::reduce(own.begin(), own.end()));
+}
+
+TEST_CASE("rare types have their share and a private type stays in its batch") {
+    const Study study({.cells = 200'000, .genes = 200, .batches = 4, .types = 3, .rare_types = 1, .private_types = 1});
+    std::vector<std::vector<int>> sizes(5, std::vector<int>(4));
+    for (std::size_t i = 0; i < 200'000; ++i) ++sizes[study.types()[i]][study.batches()[i]];
+    CHECK(std::reduce(sizes[3].begin(), sizes[3].end()) == doctest::Approx(192).epsilon(0.25));
+    CHECK(sizes[4][0] + sizes[4][1] + sizes[4][2] == 0);
+    CHECK(sizes[4][3] == doctest::Approx(7500).epsilon(0.05));
+}
+
+TEST_CASE("batch effects raise the batch CV") {
+    const auto cv = [](double effect) {
+        const Study study({.cells = 1500, .genes = 200, .types = 2, .batch_effect = effect, .type_batch_effect = 0});
+        return metrics::median(metrics::batch_cv(study.counts(), study.types(), study.batches()));
+    };
+    CHECK(cv(0.5) > 3 * cv(0));
+}
+
+TEST_CASE("by default about 1,000 genes are detected in a cell") {
+    CHECK(Study({.cells = 600, .batches = 6}).in_memory().n_stored() / 600.0 == doctest::Approx(1000).epsilon(0.1));
+}
+
+TEST_CASE("an impossible study is refused") {
+    CHECK_THROWS_AS(Study({.cells = 0}), InputError);
+    CHECK_THROWS_AS(Study({.genes = 10}), InputError);
+    CHECK_THROWS_AS(Study({.cells = 2, .batches = 3}), InputError);
+    CHECK_THROWS_AS(Study({.doublets = std::nan("")}), InputError);
+}
