@@ -83,6 +83,15 @@ public:
         return order;
     }
 
+    /// `most` of the numbers below n, or all of them, ascending.
+    std::vector<std::uint32_t> sample(std::size_t n, std::size_t most) {
+        std::vector<std::uint32_t> chosen;
+        for (std::uint32_t i = 0; i < n && chosen.size() < most; ++i) {
+            if (below(n - i) < most - chosen.size()) chosen.push_back(i);
+        }
+        return chosen;
+    }
+
 private:
     static constexpr std::uint64_t increment = 0x9e3779b97f4a7c15ULL;
     std::uint64_t state_;

@@ -1,0 +1,23 @@
+# Everything that building limpid needs, for users without root: see docs/installing.md.
+name: limpid
+channels:
+  - conda-forge
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake
+  - ninja
+  - pkg-config
+  - xtensor
+  - xtensor-blas
+  - openblas=*=pthreads*
+  - tbb-devel
+  - hdf5
+  - zlib
+  - liblzf
+  - libdeflate
+  - nlohmann_json
+  - cli11
+  - doctest
+  - benchmark
+  - eigen
