@@ -7,30 +7,11 @@
 #include <utility>
 #include <vector>
 
+#include <limpid/core/buffer.hpp>
 #include <limpid/core/counts.hpp>
 #include <limpid/core/error.hpp>
 
 namespace limpid {
-
-/// Leaves new elements unwritten, so that a large buffer is first touched by the threads that fill it.
-template <class T>
-struct UninitialisedAllocator : std::allocator<T> {
-    template <class U>
-    struct rebind {
-        using other = UninitialisedAllocator<U>;
-    };
-    template <class U, class... Args>
-    void construct(U* place, Args&&... args) {
-        if constexpr (sizeof...(Args) == 0) {
-            ::new (static_cast<void*>(place)) U;
-        } else {
-            ::new (static_cast<void*>(place)) U(std::forward<Args>(args)...);
-        }
-    }
-};
-
-template <class T>
-using Buffer = std::vector<T, UninitialisedAllocator<T>>;
 
 /// Borrows the three arrays of a CSR cells x genes matrix, or equally of a CSC genes x cells one.
 template <class Value = float, class Index = std::uint32_t, class Offset = std::uint64_t>

@@ -12,11 +12,13 @@
 #include <xtensor/xtensor.hpp>
 #endif
 
+#include <limpid/core/buffer.hpp>
+
 namespace limpid {
 
 /// A dense row-major matrix.
 template <class T>
-using Matrix = xt::xtensor<T, 2>;
+using Matrix = xt::xtensor<T, 2, xt::layout_type::row_major, UninitialisedAllocator<T>>;
 
 template <class T>
 std::size_t n_rows(const Matrix<T>& matrix) {
@@ -54,9 +56,12 @@ struct View {
     View(T* first, std::size_t height, std::size_t width) : View(first, height, width, width) {}
     View(T* first, std::size_t height, std::size_t width, std::size_t step)
         : data(first), rows(height), cols(width), stride(step) {}
-    View(Matrix<Value>& matrix) : View(matrix.data(), n_rows(matrix), n_cols(matrix)) {}
-    View(const Matrix<Value>& matrix) requires std::is_const_v<T>
-        : View(matrix.data(), n_rows(matrix), n_cols(matrix)) {}
+    template <class Allocator>
+    View(xt::xtensor<Value, 2, xt::layout_type::row_major, Allocator>& matrix)
+        : View(matrix.data(), matrix.shape()[0], matrix.shape()[1]) {}
+    template <class Allocator>
+    View(const xt::xtensor<Value, 2, xt::layout_type::row_major, Allocator>& matrix) requires std::is_const_v<T>
+        : View(matrix.data(), matrix.shape()[0], matrix.shape()[1]) {}
     operator View<const Value>() const requires(!std::is_const_v<T>) { return {data, rows, cols, stride}; }
 
     T* operator[](std::size_t row) const { return data + row * stride; }

@@ -1,0 +1,28 @@
+template <class T>
+void add_bias(T* x, std::size_t rows, std::size_t cols, std::size_t stride, const T* bias, nn::Activation activation) {
+    for (T* row = x; row < x + rows * stride; row += stride) {
+        for (std::size_t j = 0; j < cols; j += lanes<T>) {
+            Vec<T> v = load(row + j, cols - j) + load(bias + j, cols - j);
+            if (activation == nn::Activation::relu) v = max(splat<T>(0), v);  // in this order, NaN stays NaN
+            if (activation == nn::Activation::tanh) v = tanh<T>(v);
+            store(row + j, cols - j, v);
+        }
+    }
+}
+
+template <class T>
+void through_activation(T* delta, const T* out, std::size_t n, nn::Activation activation) {
+    for (std::size_t j = 0; j < n; j += lanes<T>) {
+        const Vec<T> y = load(out + j, n - j), d = load(delta + j, n - j);
+        store(delta + j, n - j, activation == nn::Activation::tanh ? d * (1 - y * y) : y > 0 ? d : splat<T>(0));
+    }
+}
+
+template <class T>
+void sum_rows(const T* x, std::size_t rows, std::size_t cols, std::size_t stride, T* sums) {
+    for (std::size_t j = 0; j < cols; j += lanes<T>) {
+        Vec<T> sum{};
+        for (std::size_t i = 0; i < rows; ++i) sum += load(x + i * stride + j, cols - j);
+        store(sums + j, cols - j, sum);
+    }
+}

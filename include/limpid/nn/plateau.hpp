@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+
+namespace limpid::nn {
+
+struct PlateauOptions {
+    double least_improvement = 1e-3;  ///< absolute
+    std::size_t decay_patience = 3;   ///< epochs without improvement before the rate falls; 0 for never
+    std::size_t stop_patience = 9;    ///< and before the loss counts as stalled; 0 for never
+    double decay = 1.0 / 3;
+};
+
+/// Watches a loss from epoch to epoch, for plateau decay and early stopping.
+class Plateau {
+public:
+    explicit Plateau(const PlateauOptions& options = {}) : options_(options) {}
+
+    void observe(double loss) {
+        if (best_ - loss > options_.least_improvement) {
+            best_ = loss;
+            waited_ = 0;
+        } else if (++waited_; options_.decay_patience > 0 && waited_ % options_.decay_patience == 0) {
+            factor_ *= options_.decay;
+        }
+    }
+
+    /// What to multiply the first rate by.
+    double rate_factor() const { return factor_; }
+    bool stalled() const { return options_.stop_patience > 0 && waited_ >= options_.stop_patience; }
+
+private:
+    PlateauOptions options_;
+    double best_ = INFINITY, factor_ = 1;
+    std::size_t waited_ = 0;
+};
+
+}  // namespace limpid::nn
