@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <new>
 #include <utility>
 #include <vector>
+
+#include <sys/mman.h>
 
 namespace limpid {
 
@@ -22,7 +25,18 @@ struct UninitialisedAllocator : std::allocator<T> {
     struct rebind {
         using other = UninitialisedAllocator<U>;
     };
-    T* allocate(std::size_t n) { return static_cast<T*>(::operator new(n * sizeof(T), cache_line)); }
+    T* allocate(std::size_t n) {
+        void* first = ::operator new(n * sizeof(T), cache_line);
+#ifdef MADV_HUGEPAGE
+        // Faulting in small pages costs more than filling them.
+        constexpr std::size_t huge_page = 2 << 20;
+        if (const std::size_t skip = -reinterpret_cast<std::uintptr_t>(first) % huge_page;
+            n * sizeof(T) > 2 * huge_page) {
+            madvise(static_cast<char*>(first) + skip, (n * sizeof(T) - skip) / huge_page * huge_page, MADV_HUGEPAGE);
+        }
+#endif
+        return static_cast<T*>(first);
+    }
     void deallocate(T* first, std::size_t) noexcept { ::operator delete(first, cache_line); }
 
     template <class U, class... Args>

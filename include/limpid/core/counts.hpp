@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include <limpid/core/parallel.hpp>
@@ -42,6 +43,20 @@ void visit_cells(const Counts& counts, std::size_t first, std::size_t last, Body
     const auto block = counts.block(first, last);
     for (std::size_t cell = first; cell < last; ++cell)
         body(cell, block.genes(cell - first), block.counts(cell - first));
+}
+
+/// Calls `body(i, genes, counts)` for each of the ascending `cells[i]`, in order, borrowing near ones together.
+template <SparseCounts Counts, class Body>
+void visit_chosen(const Counts& counts, std::span<const std::uint32_t> cells, Body&& body) {
+    constexpr std::size_t widest_gap = 8, longest_run = 1024;
+    for (std::size_t i = 0, end = 0; i < cells.size();) {
+        const std::size_t first = cells[i];
+        for (++end;
+             end < cells.size() && cells[end] - cells[end - 1] <= widest_gap && cells[end] - first < longest_run;)
+            ++end;
+        const auto block = counts.block(first, std::size_t{cells[end - 1]} + 1);
+        for (; i < end; ++i) body(i, block.genes(cells[i] - first), block.counts(cells[i] - first));
+    }
 }
 
 /// Calls `body(cell, genes, counts)` for every cell, in parallel.

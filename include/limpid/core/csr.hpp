@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -12,6 +14,9 @@
 #include <limpid/core/error.hpp>
 
 namespace limpid {
+
+/// In a map from genes to columns, a gene that has none.
+inline constexpr std::uint32_t no_column = UINT32_MAX;
 
 /// Borrows the three arrays of a CSR cells x genes matrix, or equally of a CSC genes x cells one.
 template <class Value = float, class Index = std::uint32_t, class Offset = std::uint64_t>
@@ -62,6 +67,16 @@ struct Csr {
     }
     void end_cell() { offsets.push_back(values.size()); }
 
+    template <class Genes, class Values>
+    void append_cell(const Genes& cell_genes, const Values& cell_values) {
+        const std::size_t start = values.size(), n = cell_genes.size();
+        indices.resize(start + n);
+        values.resize(start + n);
+        for (std::size_t j = 0; j < n; ++j) indices[start + j] = static_cast<Index>(cell_genes[j]);
+        for (std::size_t j = 0; j < n; ++j) values[start + j] = static_cast<Value>(cell_values[j]);
+        end_cell();
+    }
+
     /// Takes `offsets[cell + 1]` as each cell's length, turns the lengths into offsets and sizes the other arrays.
     void allocate_from_lengths() {
         for (std::size_t cell = 0; cell < n_cells(); ++cell) offsets[cell + 1] += offsets[cell];
@@ -69,6 +84,47 @@ struct Csr {
         values.resize(offsets.back());
     }
 };
+
+/// Sorts each cell's genes, and adds up the values of a gene that is listed twice.
+inline void sort_genes(Csr<>& matrix) {
+    const auto sort_block = [&](std::size_t first, std::size_t last) {
+        std::vector<std::pair<std::uint32_t, float>> entries;
+        double repeats = 0;
+        for (std::size_t cell = first; cell < last; ++cell) {
+            std::uint32_t* genes = matrix.indices.data() + matrix.offsets[cell];
+            float* values = matrix.values.data() + matrix.offsets[cell];
+            const std::size_t n = matrix.offsets[cell + 1] - matrix.offsets[cell];
+            std::uint32_t rises = 1, falls = 1;
+            for (std::size_t j = 1; j < n; ++j) rises += genes[j] > genes[j - 1], falls += genes[j] < genes[j - 1];
+            if (rises >= n) continue;
+            if (falls == n) {
+                std::reverse(genes, genes + n);
+                std::reverse(values, values + n);
+                continue;
+            }
+            entries.resize(n);
+            for (std::size_t j = 0; j < n; ++j) entries[j] = {genes[j], values[j]};
+            std::sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+            for (std::size_t j = 0; j < n; ++j) std::tie(genes[j], values[j]) = entries[j];
+            repeats += std::adjacent_find(genes, genes + n) != genes + n;
+        }
+        return repeats;
+    };
+    if (sum_blocks(matrix.n_cells(), 1024, sort_block) == 0) return;
+    std::size_t kept = 0;
+    for (std::size_t cell = 0, j = 0; cell < matrix.n_cells(); matrix.offsets[++cell] = kept) {
+        for (; j < matrix.offsets[cell + 1]; ++j) {
+            if (kept > matrix.offsets[cell] && matrix.indices[kept - 1] == matrix.indices[j]) {
+                matrix.values[kept - 1] += matrix.values[j];
+            } else {
+                matrix.indices[kept] = matrix.indices[j];
+                matrix.values[kept++] = matrix.values[j];
+            }
+        }
+    }
+    matrix.indices.resize(kept);
+    matrix.values.resize(kept);
+}
 
 /// Joins matrices of `width` genes one below another, freeing each as it is copied.
 template <class Value, class Index>
@@ -106,12 +162,16 @@ Csr<Value, Index> transform_cells(const Counts& counts, std::size_t width, const
     return stack_cells(std::move(parts), width);
 }
 
+/// Adding 2^23 rounds a smaller float to a whole number. Unlike std::floor, this vectorises on any processor.
+inline bool is_whole(float x) { return (std::abs(x) + 0x1p23F - 0x1p23F == std::abs(x)) | (std::abs(x) >= 0x1p23F); }
+
 /// Throws unless every gene index of a cell is below `n_genes` and every count is finite and not negative.
 template <class Genes, class Values>
 void check_cell(std::size_t cell, const Genes& genes, const Values& values, std::size_t n_genes) {
-    bool genes_fit = true, values_fit = true;
+    using Index = std::conditional_t<sizeof(genes[0]) <= 4, std::uint32_t, std::size_t>;  // narrow ones vectorise
+    std::uint32_t genes_fit = 1, values_fit = 1;
     for (std::size_t j = 0; j < genes.size(); ++j) {
-        genes_fit &= static_cast<std::size_t>(genes[j]) < n_genes;
+        genes_fit &= static_cast<Index>(genes[j]) < static_cast<Index>(n_genes);
         values_fit &= static_cast<float>(values[j]) >= 0;
         values_fit &= static_cast<float>(values[j]) <= 1e30F;
     }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
 
 namespace limpid {
 
@@ -73,6 +74,29 @@ double sum_blocks(std::size_t n, std::size_t block, const Term& term) {
     double sum = 0;
     for (const double t : terms) sum += t;
     return sum;
+}
+
+/// Runs `make(first, last)` on ranges of `block` items in parallel, and hands the results to `take` in order while the
+/// next ones are made. `between(done)` is called from the calling thread after each wave of ranges.
+template <class Make, class Take, class Between>
+void stream_blocks(std::size_t n, std::size_t block, const Make& make, const Take& take, const Between& between) {
+    const std::size_t blocks = ceil_div(n, block);
+    const auto wave = static_cast<std::size_t>(2 * tbb::this_task_arena::max_concurrency());
+    std::vector<std::optional<decltype(make(n, n))>> ready, next;
+    for (std::size_t done = 0; done < blocks || !ready.empty(); ready.swap(next)) {
+        next.clear();
+        next.resize(std::min(wave, blocks - done));
+        for_tasks(next.size() + 1, [&](std::size_t task) {
+            if (task > 0) {
+                const std::size_t first = (done + task - 1) * block;
+                next[task - 1].emplace(make(first, std::min(n, first + block)));
+                return;
+            }
+            for (auto& made : ready) take(*made);
+        });
+        done += next.size();
+        between(std::min(n, done * block));
+    }
 }
 
 }  // namespace limpid

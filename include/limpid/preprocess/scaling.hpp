@@ -12,8 +12,6 @@
 
 namespace limpid {
 
-inline constexpr std::uint32_t no_column = UINT32_MAX;
-
 /// For each of `n_genes` genes, its place in `chosen`, or no_column.
 inline std::vector<std::uint32_t> columns_of(std::span<const std::uint32_t> chosen, std::size_t n_genes) {
     std::vector<std::uint32_t> columns(n_genes, no_column);
