@@ -47,6 +47,11 @@ T squared_distance(const T* a, const T* b, std::size_t n) {
     return LIMPID_DISPATCH(squared_distance(a, b, n));
 }
 
+template <class T>
+double sum_of(const T* x, std::size_t n) {
+    return LIMPID_DISPATCH(sum_of(x, n));
+}
+
 /// y += scale * x
 template <class T>
 void add_scaled(T* y, std::type_identity_t<T> scale, const T* x, std::size_t n) {

@@ -32,3 +32,15 @@ template <class T>
 void add_scaled(T* y, T scale, const T* x, std::size_t n) {
     for (std::size_t i = 0; i < n; i += lanes<T>) store(y + i, n - i, load(y + i, n - i) + scale * load(x + i, n - i));
 }
+
+template <class T>
+double sum_of(const T* x, std::size_t n) {
+    constexpr std::size_t run = 64 * lanes<T>;  // short enough that single precision loses little
+    double total = 0;
+    for (std::size_t first = 0; first < n; first += run) {
+        Vec<T> sum{};
+        for (std::size_t i = first; i < min(n, first + run); i += lanes<T>) sum += load(x + i, n - i);
+        total += sum_lanes<T>(sum);
+    }
+    return total;
+}

@@ -86,7 +86,7 @@ inline void read_obsm(const h5::Node& root, const Path& file, const ReadOptions&
 /// Takes the first matrix of whole numbers among X, layers/counts and raw, and failing that the first of fractional
 /// counts. A result of limpid's own has its counts in X.
 inline Dataset read_h5ad(const h5::Node& root, const Path& file, const ReadOptions& options) {
-    const bool ours = detail::has_path(root, "uns/limpid") && options.layer.empty() && root["uns/limpid"].has("sweep");
+    const bool ours = detail::has_path(root, "uns/limpid") && options.layer.empty() && root["uns"].has("beta_hat");
     Dataset data{.format = "h5ad"};
     std::optional<StoredMatrix> best;
     int best_rank = -1;

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include <limpid/core/memory.hpp>
+#include <limpid/sweep/anchored.hpp>
+#include <limpid/sweep/call_cells.hpp>
+#include <limpid/sweep/cluster_cells.hpp>
+#include <limpid/sweep/published.hpp>
+
+namespace limpid::sweep {
+
+enum class Estimator { anchored, published };
+
+struct Options {
+    Estimator estimator = Estimator::anchored;
+    bool fractional = false;      ///< expected counts, even where the input is whole
+    std::size_t sketch = 30'000;  ///< the most cells that shape the profiles; the published estimator takes all
+    CallOptions calling = {};     ///< the seeds of these two follow the one below
+    ClusterOptions clustering = {};
+    AnchoredOptions anchored = {};
+    PublishedOptions published = {};
+    std::uint64_t seed = default_seed;
+    double memory = usable_memory();  ///< bytes
+    ProgressCallback progress = {};
+};
+
+/// Calls `visit(name, field, meaning)` for each number that users may set.
+template <class AnyOptions, class Visit>
+void for_each_field(AnyOptions& o,
+                    const Visit& visit) requires std::is_same_v<std::remove_const_t<AnyOptions>, Options> {
+    visit("sweep-sketch", o.sketch, "the most cells that shape the profiles");
+    visit("false-discovery", o.calling.false_discovery, "rate among the barcodes tested against the ambient profile");
+    visit("label-genes", o.clustering.genes, "variable genes for finding labels");
+    visit("label-components", o.clustering.components, "principal components for finding labels");
+    visit("label-neighbours", o.clustering.neighbours, "neighbours for finding labels");
+    visit("label-resolution", o.clustering.resolution, "Louvain's resolution for finding labels");
+    visit("most-labels", o.clustering.most_clusters, "the most labels to find");
+    visit("anchored-tolerance", o.anchored.tolerance, "L1 change of a profile at which the default EM stops");
+    visit("anchored-iterations", o.anchored.most_iterations, "the most iterations of the default EM");
+    visit("first-alpha", o.published.first_alpha, "published: every cell's starting alpha");
+    visit("most-alpha", o.published.most_alpha, "published: the cap on alpha during burn-in");
+    visit("beta-prior", o.published.beta_prior, "published: the mode of beta's prior");
+    visit("beta-prior-weight", o.published.beta_prior_weight,
+          "published: that prior's weight, as a share of all counts");
+    visit("pseudocount", o.published.pseudocount, "published: molecules spread over each profile");
+    visit("repulsion", o.published.repulsion, "published: how hard profiles are pushed from the soup");
+    visit("published-tolerance", o.published.tolerance, "published: the change at which the EM stops");
+    visit("burn-in", o.published.most_burn_in, "published: the most iterations of burn-in");
+    visit("published-iterations", o.published.most_iterations, "published: the most iterations");
+}
+
+/// What the caller knows of the barcodes or genes. Each list may be left empty.
+struct Known {
+    std::vector<std::uint8_t> is_cell = {};
+    std::vector<std::uint32_t> labels = {};        ///< from 0; no_type where there is none
+    std::vector<std::uint32_t> load_groups = {};   ///< barcodes that share their soup, such as a well's; see `patches`
+    std::vector<std::uint8_t> mitochondrial = {};  ///< of each gene
+};
+
+}  // namespace limpid::sweep
