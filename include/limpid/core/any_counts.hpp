@@ -31,20 +31,29 @@ public:
     using Lender = std::function<Block(std::size_t first, std::size_t last)>;
 
     AnyCounts() : AnyCounts(Csr<>{}) {}
-    AnyCounts(std::size_t n_cells, std::size_t n_genes, Lender lend)
-        : n_cells_(n_cells), n_genes_(n_genes), lend_(std::make_shared<const Lender>(std::move(lend))) {}
-    explicit AnyCounts(Csr<> matrix) : n_cells_(matrix.n_cells()), n_genes_(matrix.n_genes()) {
-        lend_ = std::make_shared<const Lender>([whole = Block(std::move(matrix))](std::size_t first, std::size_t last) {
-            return Block(whole.cells.block(first, last), whole.storage);
-        });
-    }
+    /// `resident` promises that lending a block reads and copies nothing.
+    AnyCounts(std::size_t n_cells, std::size_t n_genes, Lender lend, bool resident = false)
+        : n_cells_(n_cells),
+          n_genes_(n_genes),
+          resident_(resident),
+          lend_(std::make_shared<const Lender>(std::move(lend))) {}
+    explicit AnyCounts(Csr<> matrix) : AnyCounts(Block(std::move(matrix))) {}
+    explicit AnyCounts(const Block& whole)
+        : AnyCounts(
+              whole.cells.n_cells(), whole.cells.n_genes(),
+              [whole](std::size_t first, std::size_t last) {
+                  return Block(whole.cells.block(first, last), whole.storage);
+              },
+              true) {}
 
+    bool resident() const { return resident_; }
     std::size_t n_cells() const { return n_cells_; }
     std::size_t n_genes() const { return n_genes_; }
     Block block(std::size_t first, std::size_t last) const { return (*lend_)(first, last); }
 
 private:
     std::size_t n_cells_, n_genes_;
+    bool resident_;
     std::shared_ptr<const Lender> lend_;
 };
 
@@ -54,7 +63,8 @@ AnyCounts borrow(const Counts& counts) {
     if constexpr (std::is_same_v<Counts, AnyCounts>) {
         return counts;
     } else {
-        return {counts.n_cells(), counts.n_genes(), [&counts](std::size_t first, std::size_t last) {
+        return {counts.n_cells(), counts.n_genes(),
+                [&counts](std::size_t first, std::size_t last) {
                     if constexpr (std::is_same_v<decltype(counts.block(first, last)), CsrView<>>) {
                         return AnyCounts::Block(counts.block(first, last), nullptr);
                     } else {
@@ -64,7 +74,8 @@ AnyCounts borrow(const Counts& counts) {
                         });
                         return AnyCounts::Block(std::move(copy));
                     }
-                }};
+                },
+                std::is_same_v<decltype(counts.block(0, 0)), CsrView<>>};
     }
 }
 
@@ -125,6 +136,10 @@ inline Csr<> load_cells(const AnyCounts& counts) {
     return transform_cells(
         counts, counts.n_genes(),
         [](Csr<>& out, std::size_t, const auto& genes, const auto& values) { out.append_cell(genes, values); });
+}
+
+inline AnyCounts held_in_memory(const AnyCounts& counts) {
+    return counts.resident() ? counts : AnyCounts(load_cells(counts));
 }
 
 }  // namespace limpid

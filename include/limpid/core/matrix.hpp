@@ -98,6 +98,15 @@ void copy(In<T> in, View<T> out) {
     for (std::size_t i = 0; i < in.rows; ++i) std::copy_n(in[i], in.cols, out[i]);
 }
 
+/// Adds rows of zeros until there are at least `rows`.
+template <class T>
+void add_rows(Matrix<T>& matrix, std::size_t rows) {
+    if (rows <= n_rows(matrix)) return;
+    auto grown = zeros<T>(rows, n_cols(matrix));
+    copy<T>(matrix, view(grown));
+    matrix = std::move(grown);
+}
+
 template <class T>
 Matrix<T> take_rows(In<T> in, std::span<const std::uint32_t> rows) {
     auto out = uninitialised<T>(rows.size(), in.cols);

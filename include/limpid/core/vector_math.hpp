@@ -52,6 +52,12 @@ double sum_of(const T* x, std::size_t n) {
     return LIMPID_DISPATCH(sum_of(x, n));
 }
 
+/// x = softmax(x), without the terms that are under `least` times the largest.
+template <class T>
+void trimmed_softmax(T* x, std::size_t n, T least) {
+    LIMPID_DISPATCH(trimmed_softmax(x, n, least));
+}
+
 /// y += scale * x
 template <class T>
 void add_scaled(T* y, std::type_identity_t<T> scale, const T* x, std::size_t n) {

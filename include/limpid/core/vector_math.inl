@@ -44,3 +44,21 @@ double sum_of(const T* x, std::size_t n) {
     }
     return total;
 }
+
+template <class T>
+void trimmed_softmax(T* x, std::size_t n, T least) {
+    constexpr T lowest = std::numeric_limits<T>::lowest() / 2;
+    Vec<T> tops = splat(lowest), sum{};
+    for (std::size_t i = 0; i < n; i += lanes<T>) tops = max(tops, load(x + i, n - i, lowest));
+    T each[lanes<T>], top = lowest;
+    store<T>(each, tops);
+    for (const T lane : each) top = max(top, lane);
+    for (std::size_t i = 0; i < n; i += lanes<T>) {
+        const Vec<T> power = exp<T>(max(load(x + i, n - i, lowest) - top, splat(T(-80)))),
+                     kept = power < least ? splat<T>(0) : power;
+        store(x + i, n - i, kept);
+        sum += kept;
+    }
+    const T scale = 1 / sum_lanes<T>(sum);
+    for (std::size_t i = 0; i < n; i += lanes<T>) store(x + i, n - i, scale * load(x + i, n - i));
+}

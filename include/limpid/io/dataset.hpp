@@ -91,10 +91,10 @@ inline void keep_cells(Dataset& data, const std::vector<std::uint32_t>& cells) {
     for (auto& [name, sparse] : data.obsm_sparse) sparse = select_cells(sparse, cells);
 }
 
-inline Column array_column(std::string name, const Matrix<float>& matrix) {
-    return {.name = std::move(name),
-            .values = std::vector<float>(matrix.data(), matrix.data() + matrix.size()),
-            .row_shape = {n_cols(matrix)}};
+inline Column array_column(std::string name, View<const float> matrix) {
+    std::vector<float> values(matrix.rows * matrix.cols);
+    copy(matrix, View<float>(values.data(), matrix.rows, matrix.cols));
+    return {.name = std::move(name), .values = std::move(values), .row_shape = {matrix.cols}};
 }
 
 inline Matrix<float> matrix_of(const Column& array) {

@@ -38,9 +38,7 @@ struct StoredMatrix {
         const std::size_t n = counts.n_cells();
         if (!loaded && natural_block > 0) return load_dense(data, options);
         if (!loaded && options.holds(bytes)) {
-            counts = AnyCounts(n, counts.n_genes(), [all = counts.block(0, n)](std::size_t first, std::size_t last) {
-                return AnyCounts::Block(all.cells.block(first, last), all.storage);
-            });
+            counts = AnyCounts(counts.block(0, n));
             loaded = true;
         }
         data.counts = std::move(counts);

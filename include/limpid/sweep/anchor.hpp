@@ -86,13 +86,11 @@ Anchor find_anchor(const Counts& counts, std::span<const std::uint32_t> types, c
     }
     const double in_empties = soup.usable() ? soup.load : 0;
     std::vector<Floor> floors(n_types);
-    std::vector<double> trust(n_types), vouched(n_types);
-    for (int round = 0; round < (soup.usable() ? 3 : 1); ++round) {
+    std::vector<double> trust(n_types), sharpness(n_types), vouched(n_types);
+    for (int round = 0; round < 3; ++round) {
         for_tasks(n_types, [&](std::size_t k) {
-            const double swapped = !soup.usable() ? 0
-                                   : round == 0
-                                       ? 0.3
-                                       : std::min(anchor.beta * totals.molecules[k] / (floors[k].height + 1), 1.0);
+            const double swapped =
+                round == 0 ? 0.3 : std::min(anchor.beta * totals.molecules[k] / (floors[k].height + 1), 1.0);
             std::vector<double> profile(bulk.size());
             for (std::size_t g = 0; g < bulk.size(); ++g)
                 profile[g] = (1 - swapped) * anchor.ambient[g] + swapped * bulk[g];
@@ -102,21 +100,35 @@ Anchor find_anchor(const Counts& counts, std::span<const std::uint32_t> types, c
         for (std::size_t k = 0; k < n_types; ++k) {
             const Floor& floor = floors[k];
             // Low expression thins out gradually, while genes that are off pile up at one level.
-            const double sharp = detail::ramp(floor.mass / (floor.mass_above + 1e-9), 0.3, 0.8) *
-                                 detail::ramp(floor.genes.size(), 3, 10);
+            const double sharp = sharpness[k] = detail::ramp(floor.mass / (floor.mass_above + 1e-9), 0.3, 0.8) *
+                                                detail::ramp(floor.genes.size(), 3, 10);
             const double backed =
                 detail::ramp(std::max(in_empties, vouched[k]) * totals.cells[k] / (floor.height + 1e-9), 0.4, 0.65);
             trust[k] = floor.genes.empty() ? 0 : std::max(sharp, backed);
         }
-        if (soup.usable()) anchor.beta = beta_of_floors(totals, floors, trust, anchor.ambient, bulk);
+        // A cell's droplet holds no less soup than an empty one, which bounds beta where a and m are too alike to.
+        std::vector<std::pair<double, double>> room;
+        for (std::size_t k = 0; k < n_types; ++k)
+            room.emplace_back((floors[k].height - 0.8 * in_empties * totals.cells[k]) / (totals.molecules[k] + 1),
+                              trust[k] * totals.cells[k]);
+        anchor.beta = std::max(
+            std::min(beta_of_floors(totals, floors, trust, anchor.ambient, bulk), weighted_quantile(room, 0.5)), 0.0);
     }
     const auto ambient_part = [&](double height, std::size_t k) {
         return std::max(height - anchor.beta * totals.molecules[k], 0.0) / std::max(totals.cells[k], 1.0);
     };
+    // Faint expression lifts a floor that is not sharp, so one a little above the empties' load is read as that load.
+    const auto load_seen = [&](std::size_t k) {
+        const double seen = ambient_part(floors[k].height, k);
+        if (in_empties == 0 || seen <= in_empties) return seen;
+        const double shallow = detail::ramp(seen / totals.depth(k), 0.05, 0.15);
+        return in_empties +
+               (seen - in_empties) * std::max(sharpness[k] * (1 - shallow), detail::ramp(seen / in_empties, 1.5, 2.2));
+    };
     std::vector<std::pair<double, double>> accepted;
     double voters = 0;
     for (std::size_t k = 0; k < n_types; ++k) {
-        const double seen = ambient_part(floors[k].height, k), sure = std::min(seen, std::max(in_empties, vouched[k])),
+        const double seen = load_seen(k), sure = std::min(seen, std::max(in_empties, vouched[k])),
                      votes = std::min(totals.cells[k], 200.0);
         accepted.emplace_back(sure + trust[k] * (seen - sure), votes * (trust[k] + 0.1));
         anchor.trust += votes * trust[k], voters += votes;
@@ -126,24 +138,11 @@ Anchor find_anchor(const Counts& counts, std::span<const std::uint32_t> types, c
     for (std::size_t k = 0; k < n_types; ++k) {
         // Droplets of one run hold like amounts of soup, whatever cell is in them.
         const double evidence = trust[k] * floors[k].counts / (floors[k].counts + 50);
-        const double own = std::min(ambient_part(floors[k].height, k), 1.3 * anchor.load),
-                     shared = std::min(anchor.load, ambient_part(1.6 * floors[k].ceiling, k));
+        const double own = std::min(load_seen(k), 1.15 * anchor.load),
+                     shared = std::min(anchor.load, ambient_part(1.4 * floors[k].ceiling, k));
         anchor.loads[k] = evidence * own + (1 - evidence) * shared;
     }
     return anchor;
-}
-
-/// Whether a type's count of a gene is better explained by contamination of mean `foreign` alone (negative binomial)
-/// than with expression of unknown level on top (geometric, of mean `typical`).
-inline bool is_silent(double count, double foreign, double typical) {
-    constexpr double shape = 16, least_odds = 2;
-    if (typical < 8 || count > 0.6 * typical || count > 3 * foreign + 6) return false;
-    if (count <= foreign) return true;
-    int sign = 0;
-    const auto log_gamma = [&](double x) { return lgamma_r(x, &sign); };
-    const double off = log_gamma(count + shape) - log_gamma(shape) - log_gamma(count + 1) +
-                       count * std::log(foreign / (foreign + shape)) - shape * std::log1p(foreign / shape);
-    return off > std::log(least_odds / (1 + typical)) - (count - foreign) / typical;
 }
 
 }  // namespace limpid::sweep

@@ -11,6 +11,7 @@
 #include <limpid/core/progress.hpp>
 #include <limpid/sweep/loads.hpp>
 #include <limpid/sweep/refine_labels.hpp>
+#include <limpid/sweep/silent_genes.hpp>
 
 namespace limpid::sweep {
 
@@ -36,15 +37,11 @@ AnchoredFit<T> fit_anchored(const Counts& cells, Labelling<T>& labelling, const 
     const TypeTotals& totals = labelling.totals;
     const std::size_t n = cells.n_cells(), types = totals.n_types();
     AnchoredFit<T> fit{.anchor = find_anchor(cells, labelling.singlets, totals, soup, bulk)};
-    Mixture<T>& mixture = fit.mixture = {zeros<T>(types, bulk.size()), fit.anchor.ambient, bulk, fit.anchor.beta};
+    Mixture<T>& mixture =
+        fit.mixture = {own_counts<T>(totals, fit.anchor, bulk), fit.anchor.ambient, bulk, fit.anchor.beta};
     for_tasks(types, [&](std::size_t k) {
-        const double ambient = fit.anchor.loads[k] * totals.cells[k], molecules = totals.molecules[k];
-        set_profile(view(mixture.profiles).row(k), [&](std::size_t g) {
-            const double count = view(totals.observed)[k][g],
-                         foreign = ambient * mixture.ambient[g] + mixture.beta * molecules * bulk[g];
-            if (is_silent(count, foreign, molecules * std::max(mixture.ambient[g], bulk[g]))) return 0.0;
-            return shrunk_count(std::max(count - foreign, 0.1 * count), (molecules + 1) * bulk[g]);
-        });
+        const auto profile = view(mixture.profiles).row(k);
+        set_profile(profile, [&](std::size_t g) { return profile[g]; });
     });
 
     fit.loads = {mixture, fit.anchor, totals};

@@ -74,7 +74,7 @@ bool has_empties_below(const Counts& counts, const Census& census, double knee, 
     const Band above(census, knee, INFINITY, seed), below(census, std::max(next_knee, 1e-9), knee, seed);
     if (below.count < Soup::fewest_empties || above.count == 0) return false;
     const double outnumbering = below.count / above.count, shallowness = above.typical / below.typical;
-    if (outnumbering >= 20 && shallowness >= 10) return true;
+    if ((outnumbering >= 20 && shallowness >= 10) || (outnumbering >= 2 && shallowness >= 40)) return true;
     if (below.typical < 30 && shallowness >= 10) return outnumbering >= 0.5 || shallowness >= 100;
     const double among_below = below.variation(counts, census), among_above = above.variation(counts, census);
     if (outnumbering >= 4 && among_below < 0.15 * among_above) return true;

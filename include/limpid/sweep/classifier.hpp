@@ -59,7 +59,7 @@ public:
                 if (highest < T(2e-6)) continue;
                 for (std::size_t k = 0; k < types; ++k) {
                     // Half a molecule is added so that a small type does not seem to lack what it merely missed.
-                    const auto bar = static_cast<T>(6 * (block[g][k] + 0.5 / (totals.molecules[k] + 1)));
+                    const auto bar = static_cast<T>(10 * (block[g][k] + 0.5 / (totals.molecules[k] + 1)));
                     T* lacking = view(sums)[2 * types + k];
                     for (std::size_t l = 0; bar < highest && l < types; ++l)
                         lacking[l] += block[g][l] > bar ? block[g][l] : 0;
@@ -67,15 +67,22 @@ public:
             }
         };
         pairs_ = reduce_blocks(genes, 512, zeros<T>(3 * types, types), add, add_elements);
+        distinct_.resize(types * types);
+        for_tasks(types, [&](std::size_t k) {
+            for (std::size_t l = 0; l < types; ++l) {
+                bool apart = differ(k, l);
+                for (std::size_t m = 0; apart && m < types; ++m) apart = cells_[m] < 10 || differ(k, m) || differ(m, l);
+                distinct_[k * types + l] = static_cast<char>(apart);
+            }
+        });
     }
 
     std::size_t n_types() const { return cells_.size(); }
     View<const T> profiles() const { return profiles_; }
 
-    /// Whether one type has genes that the other all but lacks. Only then is a blend of them told from a cell between.
-    bool distinct(std::size_t k, std::size_t l) const {
-        return std::max(view(pairs_)[2 * n_types() + k][l], view(pairs_)[2 * n_types() + l][k]) > 0.025;
-    }
+    /// Whether one type has genes that the other all but lacks, and no third type lies between them. Only then is a
+    /// blend of the two told from a cell on a continuum.
+    bool distinct(std::size_t k, std::size_t l) const { return distinct_[k * n_types() + l] != 0; }
     /// The squared Hellinger distance.
     double distance(std::size_t k, std::size_t l) const { return std::max(1.0 - view(pairs_)[n_types() + k][l], 0.0); }
 
@@ -93,6 +100,10 @@ public:
     }
 
 private:
+    bool differ(std::size_t k, std::size_t l) const {
+        return std::max(view(pairs_)[2 * n_types() + k][l], view(pairs_)[2 * n_types() + l][k]) > 0.025;
+    }
+
     static void gather(const T* profile, const CellArrays<T>& cell, Buffer<T>& out) {
         out.resize(cell.size);
         for (std::size_t j = 0; j < cell.size; ++j) out[j] = profile[cell.genes[j]];
@@ -135,6 +146,7 @@ private:
 
     Matrix<T> profiles_, by_gene_, logs_by_gene_, pairs_;
     std::vector<T> ambient_;
+    std::vector<char> distinct_;
     std::vector<double> cells_, depths_;
 };
 

@@ -26,12 +26,12 @@ struct Floor {
 };
 
 /// The highest count that contamination of mean e explains: its profile in cells is known only roughly.
-inline double explained_up_to(double e) { return 1.3 * e + 2.5 * std::sqrt(e) + 0.5; }
+inline double explained_up_to(double e) { return 1.2 * e + 2.5 * std::sqrt(e) + 0.5; }
 
-/// Mean shift from the lower envelope. Only genes take part that would stand clear of the floor if the type expressed
-/// them as the contamination does.
+/// Mean shift from the lower envelope, with a kernel as wide as each gene's noise. Only genes take part that would
+/// stand well clear of the floor if the type expressed them as the contamination does.
 inline Floor find_floor(std::span<const double> observed, double molecules, const std::vector<double>& profile) {
-    constexpr double fewest_expected = 10;
+    constexpr double fewest_expected = 20, clearance = 5, relative_variance = 0.01;
     std::vector<std::uint32_t> usable;
     std::array<double, 3> lowest{molecules, molecules, molecules};  // three, so that one odd gene does not decide
     for (std::uint32_t g = 0; g < observed.size(); ++g) {
@@ -43,30 +43,33 @@ inline Floor find_floor(std::span<const double> observed, double molecules, cons
             if (bound < low) std::swap(bound, low);
         }
     }
-    Floor floor{lowest[2], lowest[2]};
-    for (int round = 0; round < 12; ++round) {
-        Floor next{floor.height, floor.ceiling};
+    Floor floor{0.8 * lowest[2], lowest[2]};
+    const auto stands_clear = [&](std::uint32_t g) {
+        const double e = floor.height * profile[g], typical = molecules * profile[g];
+        return e < 0.6 * typical && typical - e > clearance * std::sqrt(typical);
+    };
+    for (int round = 0; round < 40; ++round) {
         double counts = 0, mass = 0;
         for (const auto g : usable) {
-            const double e = floor.height * profile[g], top = explained_up_to(e);
-            if (top > 0.75 * molecules * profile[g] || observed[g] > 2 * top) continue;
-            (observed[g] > top ? next.mass_above : next.mass) += profile[g];
-            if (observed[g] > top) continue;
-            next.genes.push_back(g);
-            next.counts += observed[g];
-            const double weight = 1 / (1 + e / 100);  // no gene is known better than to a tenth
+            const double e = floor.height * profile[g], variance = e + relative_variance * e * e + 0.3,
+                         excess = observed[g] - e;
+            if (excess * excess > 16 * variance || !stands_clear(g)) continue;
+            const double weight = std::exp(-excess * excess / (4 * variance)) / (1 + relative_variance * e);
             counts += weight * observed[g], mass += weight * profile[g];
         }
-        if (next.genes.empty()) return round == 0 ? next : floor;
-        next.height = std::min(counts / mass, 1.6 * floor.ceiling);
-        const bool settled = std::abs(next.height - floor.height) <= 2e-3 * floor.height;
-        floor = std::move(next);
-        if (settled) break;
+        if (mass == 0) break;
+        const double before = std::exchange(floor.height, std::min(counts / mass, 1.4 * floor.ceiling));
+        if (std::abs(floor.height - before) <= 2e-3 * before) break;
+    }
+    for (const auto g : usable) {
+        const double top = explained_up_to(floor.height * profile[g]);
+        if (observed[g] > 2 * top || !stands_clear(g)) continue;
+        (observed[g] > top ? floor.mass_above : floor.mass) += profile[g];
+        if (observed[g] <= top) floor.genes.push_back(g), floor.counts += observed[g];
     }
     return floor;
 }
 
-/// `values[i]` counts `weights[i]` times.
 inline double weighted_quantile(std::vector<std::pair<double, double>> values_and_weights, double quantile) {
     std::sort(values_and_weights.begin(), values_and_weights.end());
     double left = 0;

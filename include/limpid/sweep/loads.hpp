@@ -35,7 +35,7 @@ public:
     LoadModel() = default;
     /// A gene is silent where its profile is 0.
     LoadModel(const Mixture<T>& mixture, const Anchor& anchor, const TypeTotals& totals)
-        : loads_(anchor.loads), beta_(mixture.beta) {
+        : loads_(anchor.loads), surplus_(loads_.size(), 1), beta_(mixture.beta) {
         const std::size_t types = mixture.n_types();
         for (std::size_t k = 0; k < types; ++k) depths_.push_back(std::max(totals.depth(k), 1.0));
         const auto add = [&](Matrix<T>& sums, std::size_t first, std::size_t last) {
@@ -73,6 +73,13 @@ public:
         const auto ambient_counts = [&](std::size_t i) { return seen[i].counts - swapped(fits[i], seen[i]); };
         const auto plain = barcodes_where(fits.size(), [&](std::uint32_t i) { return fits[i].guest == no_type; });
         depth_weight_ = 0, group_factors_.clear();
+        // Some genes that pass for silent are faintly on. The anchor is the better judge of a type's mean load, so
+        // its cells only show how that is shared out.
+        std::vector<double> in_type(loads_.size(), 1), due_in_type = in_type;
+        surplus_.assign(loads_.size(), 1);
+        for (const auto i : plain) in_type[fits[i].type] += ambient_counts(i), due_in_type[fits[i].type] += expected(i);
+        for (std::size_t k = 0; k < loads_.size(); ++k) surplus_[k] = std::max(in_type[k] / due_in_type[k], 1.0);
+
         double along = 0, spread = 10;
         for (const auto i : plain) {
             const double deeper = std::min(seen[i].total / depths_[fits[i].type], 4.0) - 1;
@@ -115,7 +122,9 @@ private:
         return count;
     }
     static std::size_t other(const CellFit& fit) { return fit.guest == no_type ? fit.type : fit.guest; }
-    double ambient_mass(const CellFit& fit) const { return view(silent_mass_)[fit.type][other(fit)]; }
+    double ambient_mass(const CellFit& fit) const {
+        return surplus_[fit.type] * view(silent_mass_)[fit.type][other(fit)];
+    }
     double swapped(const CellFit& fit, const Evidence& seen) const {
         return beta_ * seen.total * view(silent_mass_)[loads_.size() + fit.type][other(fit)];
     }
@@ -124,7 +133,7 @@ private:
         return loads_[fit.type] * by_depth * (group < group_factors_.size() ? group_factors_[group] : 1);
     }
 
-    std::vector<double> loads_, depths_, group_factors_;
+    std::vector<double> loads_, surplus_, depths_, group_factors_;
     Matrix<T> silent_mass_;  // for each pair of types, the share of a and then of m in genes silent in both
     double beta_ = 0, depth_weight_ = 0, shape_ = 4;
 };

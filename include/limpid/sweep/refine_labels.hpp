@@ -49,7 +49,7 @@ bool is_doublet_cluster(const TypeTotals& totals, const Classifier<T>& classifie
     return std::min(blend.weights[0], blend.weights[1]) > 0.2 && unexplained < 0.015 * totals.molecules[c];
 }
 
-/// `labels` may hold no_type. With `dissolve`, clusters that are made of doublets lose their cells.
+/// `labels` may hold no_type. With `dissolve`, clusters of doublets or of a few cells lose their cells.
 template <class T, SparseCounts Counts>
 Labelling<T> refine_labels(const Counts& counts, std::span<const std::uint32_t> labels, std::size_t n_types,
                            bool dissolve, const std::vector<double>& ambient, const std::vector<double>& pooled) {
@@ -59,8 +59,10 @@ Labelling<T> refine_labels(const Counts& counts, std::span<const std::uint32_t> 
     for (int round = 0; round < most_rounds; ++round) {
         result.classifier = {result.totals, ambient, pooled};
         std::vector<char> dissolved(n_types);
+        const double fewest = std::min(5.0, *std::max_element(result.totals.cells.begin(), result.totals.cells.end()));
         for_tasks(dissolve ? n_types : 0, [&](std::size_t c) {
-            dissolved[c] = result.totals.cells[c] > 0 && is_doublet_cluster(result.totals, result.classifier, c);
+            dissolved[c] = result.totals.cells[c] > 0 &&
+                           (result.totals.cells[c] < fewest || is_doublet_cluster(result.totals, result.classifier, c));
         });
         if (std::count(dissolved.begin(), dissolved.end(), 1) > 0) {
             for (std::size_t c = 0; c < n_types; ++c) result.totals.cells[c] *= 1 - dissolved[c];

@@ -40,13 +40,8 @@ public:
         notify(options_.progress, {"calling cells"});
         find_cells();
         choose_sketch();
-        if constexpr (std::is_same_v<Counts, AnyCounts>) {  // which may be on disk, and is read many times
-            Cells ascending = sketch_, order;
-            std::sort(ascending.begin(), ascending.end());
-            for (const auto cell : sketch_)
-                order.push_back(std::lower_bound(ascending.begin(), ascending.end(), cell) - ascending.begin());
-            const Csr<> held = load_cells(select_cells(counts_, std::move(ascending)));
-            fit(ChosenCells(held, std::move(order)));
+        if constexpr (std::is_same_v<Counts, AnyCounts>) {
+            fit_from_memory();
         } else {
             fit(ChosenCells(counts_, sketch_));
         }
@@ -102,6 +97,16 @@ private:
     }
     std::uint32_t group_of(std::size_t barcode) const {
         return known_.load_groups.empty() ? no_type : known_.load_groups[barcode];
+    }
+
+    /// The sketch is read many times, so one that is on disk is copied first.
+    void fit_from_memory() {
+        if (counts_.resident()) return fit(ChosenCells(counts_, sketch_));
+        Cells ascending = sketch_, order;
+        std::sort(ascending.begin(), ascending.end());
+        for (const auto cell : sketch_)
+            order.push_back(std::lower_bound(ascending.begin(), ascending.end(), cell) - ascending.begin());
+        fit(ChosenCells(held_in_memory(select_cells(counts_, std::move(ascending))), std::move(order)));
     }
 
     template <SparseCounts Sketch>

@@ -1,0 +1,191 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include <limpid/core/memory.hpp>
+#include <limpid/core/progress.hpp>
+#include <limpid/nn/trainer.hpp>
+
+namespace limpid::cardec {
+
+inline constexpr std::size_t most_batches = 2048;
+
+struct CorrectionOptions {
+    std::size_t rounds = 4;
+    std::size_t states = 100;  ///< at most, and one for every 30 cells
+    double ridge = 10;         ///< cells that a state needs in a batch before half of its own offset is believed
+    double softness = 0.1;     ///< of the states, as a squared distance on the unit sphere
+    double diversity = 2;      ///< how strongly states that mix batches are favoured
+    double first_shift = 1;    ///< share of each batch's mean that is removed to find the first states
+};
+
+struct Options {
+    std::size_t least_genes = 200;       ///< a cell with fewer is embedded but not trained on,
+    double least_share_of_batch = 0.25;  ///< unless it has this share of its batch's median; 0 turns that off
+    std::size_t least_cells = 10;        ///< a gene seen in fewer is not modelled
+    std::size_t sketch = 30'000;         ///< the most cells to train on; 0 for all
+    std::size_t variable_genes = 2000;
+    bool naive = false;  ///< one autoencoder over all genes: the paper's ablation
+
+    bool scale_within_batches = false;  ///< the paper's z-scores, in place of offsets between like cells
+    double clip = 10;                   ///< of z-scores; 0 for none
+    double variance_floor = 0.3;        ///< added to each gene's variance, in units of the mean variance
+    CorrectionOptions correction = {};
+
+    std::size_t hidden = 128;
+    std::size_t dimensions = 32;
+    /// Start as the PCA, with every cell scaled to the same length in it, and fit by least squares what allows it.
+    bool warm_start = true;
+    double radius = 1.5;  ///< that length
+    double shrink = 0.5;
+    bool train_lvg = false;  ///< refine the LVG branch by gradient too; without a warm start it always is
+    nn::Schedule pretraining = {
+        .minibatch = 256, .rate = 1e-4, .epochs = 4, .steps = 40, .plateau = {.decay_patience = 0, .stop_patience = 0}};
+
+    std::size_t clusters = 0;   ///< 0 chooses the most stable partition
+    bool kmeans = false;        ///< first centroids from k-means, not Louvain; needs `clusters`
+    double cluster_weight = 1;  ///< the paper's alpha, from 0 to 2
+    double label_tolerance = 0.005;
+    nn::Schedule refinement = {
+        .minibatch = 256, .rate = 1e-4, .epochs = 8, .steps = 80, .plateau = {.decay_patience = 0, .stop_patience = 0}};
+
+    bool embedding_only = false;    ///< no LVG branch and no count models
+    bool batch_term = true;         ///< in the NB mean while fitting, and left out when decoding
+    bool cell_dispersions = false;  ///< a dispersion for each cell and gene, not one a gene
+    double weight_penalty = 3;      ///< on the count models' weights, as the precision of a normal prior
+    nn::Schedule counts = {.minibatch = 256,
+                           .rate = 3e-3,
+                           .epochs = 12,
+                           .steps = 120,
+                           .anneal = true,
+                           .plateau = {.decay_patience = 0, .stop_patience = 0}};
+
+    std::uint64_t seed = default_seed;
+    double memory = usable_memory();  ///< bytes
+    ProgressCallback progress = {};
+
+    /// The method of Lakkis et al. 2021, with the constants of the authors' package.
+    static Options published() {
+        const auto schedule = [](double rate, std::size_t epochs, std::size_t patience) {
+            return nn::Schedule{.minibatch = 64,
+                                .rate = rate,
+                                .epochs = epochs,
+                                .validation = 0.1,
+                                .plateau = {.stop_patience = patience}};
+        };
+        return {.least_share_of_batch = 0,
+                .least_cells = 30,
+                .sketch = 0,
+                .scale_within_batches = true,
+                .clip = 0,
+                .variance_floor = 0,
+                .warm_start = false,
+                .pretraining = schedule(1e-4, 2000, 9),
+                .refinement = schedule(1e-4, 1000, 6),
+                .batch_term = false,
+                .cell_dispersions = true,
+                .weight_penalty = 0,
+                .counts = schedule(1e-3, 1000, 9)};
+    }
+};
+
+/// Calls `visit(name, field, meaning)` for each field that users may set.
+template <class AnyOptions, class Visit>
+void for_each_field(AnyOptions& o,
+                    const Visit& visit) requires std::is_same_v<std::remove_const_t<AnyOptions>, Options> {
+    visit("clusters", o.clusters, "default: the most stable number");
+    visit("variable-genes", o.variable_genes, "genes that drive the embedding");
+    visit("cluster-weight", o.cluster_weight, "weight of the clustering loss, from 0 to 2");
+    visit("least-genes", o.least_genes, "a cell with fewer is embedded but not trained on");
+    visit("least-share-of-batch", o.least_share_of_batch, "unless it has this share of its batch's median; 0: off");
+    visit("least-cells", o.least_cells, "a gene seen in fewer is not modelled");
+    visit("sketch", o.sketch, "the most cells to train on; 0: all");
+    visit("naive", o.naive, "one autoencoder over all genes");
+    visit("scale-within-batches", o.scale_within_batches,
+          "z-scores within batches, in place of offsets between like cells");
+    visit("clip", o.clip, "of z-scores; 0: none");
+    visit("variance-floor", o.variance_floor, "added to each gene's variance, in units of the mean variance");
+    visit("correction-rounds", o.correction.rounds, "rounds of finding states and offsets");
+    visit("states", o.correction.states, "the most cell states");
+    visit("ridge", o.correction.ridge, "shrinks each state's own offset, in cells");
+    visit("softness", o.correction.softness, "of the states");
+    visit("diversity", o.correction.diversity, "favours states that mix batches");
+    visit("first-shift", o.correction.first_shift, "share of each batch's mean removed to find the first states");
+    visit("hidden", o.hidden, "hidden units");
+    visit("dimensions", o.dimensions, "of the embedding");
+    visit("warm-start", o.warm_start, "start the networks from the PCA");
+    visit("radius", o.radius, "each cell's length in that start");
+    visit("shrink", o.shrink, "");
+    visit("train-lvg", o.train_lvg, "refine the LVG branch by gradient too");
+    visit("kmeans", o.kmeans, "first centroids from k-means");
+    visit("label-tolerance", o.label_tolerance, "share of changed labels under which refinement may stop");
+    visit("batch-term", o.batch_term, "fit a batch term in the count models");
+    visit("cell-dispersions", o.cell_dispersions, "a dispersion for each cell and gene");
+    visit("weight-penalty", o.weight_penalty, "on the count models' weights");
+    const auto visit_schedule = [&](const std::string& stage, auto& schedule) {
+        visit((stage + "-minibatch").c_str(), schedule.minibatch, "cells in a step");
+        visit((stage + "-rate").c_str(), schedule.rate, "Adam's first rate");
+        visit((stage + "-epochs").c_str(), schedule.epochs, "at most");
+        visit((stage + "-steps").c_str(), schedule.steps, "at most; 0: no limit");
+        visit((stage + "-anneal").c_str(), schedule.anneal, "let the rate fall to zero");
+        visit((stage + "-validation").c_str(), schedule.validation, "share of cells held out");
+        visit((stage + "-improvement").c_str(), schedule.plateau.least_improvement,
+              "the least fall in loss that counts");
+        visit((stage + "-decay").c_str(), schedule.plateau.decay, "of the rate on a plateau");
+        visit((stage + "-decay-patience").c_str(), schedule.plateau.decay_patience, "epochs before that; 0: never");
+        visit((stage + "-stop-patience").c_str(), schedule.plateau.stop_patience, "epochs before stopping; 0: never");
+    };
+    visit_schedule("pretraining", o.pretraining);
+    visit_schedule("refinement", o.refinement);
+    visit_schedule("counts", o.counts);
+}
+
+inline void check(const Options& o) {
+    require(o.variable_genes >= 1, "there must be at least one variable gene");
+    require(o.dimensions >= 1 && o.dimensions <= 256 && o.hidden >= 1 && o.hidden <= 4096,
+            "there may be 1 to 256 dimensions and 1 to 4,096 hidden units");
+    require(!o.warm_start || o.hidden >= 2 * o.dimensions,
+            "a warm start needs twice as many hidden units as dimensions");
+    require(o.cluster_weight >= 0 && o.cluster_weight <= 2, "the cluster weight must lie between 0 and 2");
+    require(o.clusters <= 1000, "there may be at most 1,000 clusters");
+    require(!o.kmeans || o.clusters > 0, "k-means needs the number of clusters");
+    require(o.radius > 0 && o.radius <= 100 && o.clip >= 0 && o.variance_floor >= 0 && o.weight_penalty >= 0,
+            "the radius must lie in (0, 100], and the clip, the variance floor and the penalty cannot be negative");
+    require(o.correction.rounds <= 100 && o.correction.states >= 1 && o.correction.ridge > 0 &&
+                o.correction.softness >= 1e-3 && o.correction.diversity >= 0 && o.correction.diversity <= 20,
+            "correction takes at most 100 rounds, at least one state, a positive ridge, a softness of 0.001 or more "
+            "and a diversity from 0 to 20");
+    for (const nn::Schedule& schedule : {o.pretraining, o.refinement, o.counts}) nn::check(schedule);
+}
+
+/// What is known of the cells and genes. Each list may be left empty.
+struct Design {
+    std::vector<std::uint32_t> batch = {};    ///< of each cell, from 0
+    std::vector<std::uint8_t> held_out = {};  ///< cells not to train on, such as doublets
+    std::vector<std::uint32_t> panel = {};    ///< of each cell: its row of `measured`
+    /// Panels x genes. A gene that a panel lacks is unknown in its cells, not zero; one that all lack is not modelled.
+    std::vector<std::vector<std::uint8_t>> measured = {};
+
+    std::uint32_t batch_of(std::size_t cell) const { return batch.empty() ? 0 : batch[cell]; }
+    std::uint32_t panel_of(std::size_t cell) const { return panel.empty() ? 0 : panel[cell]; }
+};
+
+inline void check(const Design& design, std::size_t cells, std::size_t genes) {
+    require(cells > 0 && genes > 0 && cells < UINT32_MAX, "the matrix has no cells or no genes, or over 2^32 cells");
+    for (const std::size_t size : {design.batch.size(), design.held_out.size(), design.panel.size()}) {
+        require(size == 0 || size == cells, "batches, panels and held-out flags must have one entry for each cell");
+    }
+    for (const auto batch : design.batch)
+        require(batch < most_batches, "there may be at most ", most_batches,
+                " batches; check that the batch labels are what you meant");
+    for (const auto panel : design.panel)
+        require(panel < design.measured.size(), "a cell's panel has no row of measured genes");
+    for (const auto& row : design.measured) require(row.size() == genes, "each panel needs one flag for each gene");
+}
+
+}  // namespace limpid::cardec
