@@ -1,5 +1,6 @@
 #include <limpid/pipeline/integrate_files.hpp>
-// REPORT
+#include <limpid/pipeline/integration_view.hpp>
+#include <limpid/report/report.hpp>
 
 #include "integration.hpp"
 
@@ -20,9 +21,16 @@ void add_integrate(Program& program) {
             if (arguments->method == "published") job.options = limpid::cardec::Options::published();
             arguments->tuning.apply(job.options);
             job.options.embedding_only = arguments->embedding_only;
-            // R1
-            print_clusters(program, limpid::pipeline::integrate_files(job, program.settings));
-            // R2
+            const auto report = claim_report(arguments->report,
+                                             limpid::pipeline::files_behind(paths_of(job.inputs), false), job.output);
+            job.writing.umap |= report != nullptr;
+            const Json summary = limpid::pipeline::integrate_files(job, program.settings);
+            print_clusters(program, summary);
+            if (report)
+                limpid::io::write_text(
+                    *report,
+                    limpid::report::render(
+                        {{}, summary, limpid::pipeline::view_of_integration(job.output, {}, program.settings)}));
             program.say("Wrote ", job.output.string());
             return 0;
         });

@@ -149,6 +149,16 @@ inline void add_method_option(CLI::App& command, std::string& method) {
         ->check(CLI::IsMember({"default", "published"}));
 }
 
+/// Null if no report is wanted.
+inline std::unique_ptr<limpid::io::Output> claim_report(const Path& report, const std::vector<Path>& inputs,
+                                                        const Path& result) {
+    if (report.empty()) return nullptr;
+    auto output = std::make_unique<limpid::io::Output>(report, inputs);
+    if (output->target() == std::filesystem::weakly_canonical(std::filesystem::absolute(result)))
+        throw limpid::io::FileError(report, "the report and the result need different names");
+    return output;
+}
+
 inline std::string percent(double share) { return limpid::concat(std::fixed, std::setprecision(1), 100 * share, '%'); }
 
 void add_sweep(Program& program);

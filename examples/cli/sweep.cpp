@@ -1,5 +1,5 @@
 #include <limpid/pipeline/sweep_file.hpp>
-// REPORT
+#include <limpid/report/report.hpp>
 
 #include "program.hpp"
 
@@ -45,9 +45,10 @@ void add_sweep(Program& program) {
         "sweep", "Remove ambient and bulk contamination from one sample", [&program, &job, arguments] {
             if (arguments->method == "published") job.options.estimator = limpid::sweep::Estimator::published;
             arguments->tuning.apply(job.options);
-            // R1
-            const Json summary = limpid::pipeline::sweep_file(job, program.settings);
-            // R2
+            const auto report = claim_report(arguments->report, limpid::pipeline::files_behind(job), job.output);
+            Json summary = limpid::pipeline::sweep_file(job, program.settings);
+            summary["name"] = limpid::io::sample_name(job.input);
+            if (report) limpid::io::write_text(*report, limpid::report::render({{summary}}));
             print_sweep(program, summary);
             program.say("Wrote ", job.output.string());
             return 0;

@@ -68,6 +68,16 @@ struct Autoencoder {
                                        embedding.col_range(branch * shape.dimensions, (branch + 1) * shape.dimensions));
     }
 
+    /// q, cells x clusters.
+    Matrix<T> memberships(In<T> embedding) const {
+        auto q = uninitialised<T>(embedding.rows, clustering.clusters());
+        for_blocks(embedding.rows, 512, [&](std::size_t first, std::size_t last) {
+            clustering.forward(parameters, embedding.row_range(first, last).col_range(0, shape.dimensions),
+                               view(q).row_range(first, last));
+        });
+        return q;
+    }
+
     /// The branch starts as the linear map onto `axes` (genes x dimensions) and back, since relu(v) - relu(-v) = v.
     /// Each component is multiplied by its weight on the way in. Further hidden units are heard once training needs
     /// them.

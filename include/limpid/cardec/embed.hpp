@@ -136,6 +136,13 @@ void embed_projected(const Model<T>& model, View<T> projected, std::span<const s
     }
 }
 
+/// Sets the memberships and clusters from the embedding.
+template <class T>
+void assign_clusters(const Model<T>& model, Embedded<T>& cells) {
+    cells.memberships = model.network.memberships(cells.embedding);
+    cells.clusters = nn::hard_labels<T>(cells.memberships);
+}
+
 /// `counts` has the model's genes. `batch` names a batch of the model for each cell, or is empty for batch 0.
 template <class T>
 Embedded<T> embed(const Model<T>& model, const AnyCounts& counts, std::span<const std::uint32_t> batch,
@@ -149,10 +156,7 @@ Embedded<T> embed(const Model<T>& model, const AnyCounts& counts, std::span<cons
     const SerialBlas serial;
     const std::vector<std::uint32_t> first_batch(block);
     const Projector<T> project(model, measured);
-    Embedded<T> result{uninitialised<T>(n, model.network.embedding_width()),
-                       uninitialised<T>(n, model.network.clustering.clusters()),
-                       {},
-                       std::vector<double>(n)};
+    Embedded<T> result{uninitialised<T>(n, model.network.embedding_width()), {}, {}, std::vector<double>(n)};
     for (std::size_t start = 0; start < n; start += between_reports) {
         notify(progress, {"embedding", start, n});
         for_blocks(std::min(between_reports, n - start), block, [&](std::size_t first, std::size_t last) {
@@ -162,11 +166,9 @@ Embedded<T> embed(const Model<T>& model, const AnyCounts& counts, std::span<cons
             auto projected = uninitialised<T>(last - first, model.projection_width());
             project(counts.block(first, last), own, projected, &result.size_factors[first]);
             embed_projected<T>(model, projected, own, embedding);
-            model.network.clustering.forward(model.network.parameters, embedding.col_range(0, model.dimensions()),
-                                             view(result.memberships).row_range(first, last));
         });
     }
-    result.clusters = nn::hard_labels<T>(result.memberships);
+    assign_clusters(model, result);
     return result;
 }
 

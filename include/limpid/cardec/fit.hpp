@@ -187,12 +187,7 @@ private:
     }
 
     void renew_target() {
-        auto q = uninitialised<T>(cells_.size(), net().clustering.clusters());
-        for_blocks(cells_.size(), 512, [&](std::size_t first, std::size_t last) {
-            net().clustering.forward(net().parameters,
-                                     view(embedding_).row_range(first, last).col_range(0, options_.dimensions),
-                                     view(q).row_range(first, last));
-        });
+        const Matrix<T> q = net().memberships(embedding_);
         const auto before = std::exchange(labels_, nn::hard_labels<T>(q));
         moved_ = before.empty() ? 1
                                 : std::inner_product(before.begin(), before.end(), labels_.begin(), 0.0, std::plus<>(),

@@ -80,6 +80,33 @@ inline Located locate(const Path& input, bool prefer_raw) {
                             ". Name one, or list them in a sheet for `limpid run`"));
 }
 
+/// The part of a path that tells of the sample and not of the quantifier: pbmc in
+/// pbmc/outs/filtered_feature_bc_matrix.h5.
+inline std::string sample_name(const Path& input) {
+    for (Path path = std::filesystem::absolute(input).lexically_normal(); path.has_relative_path();
+         path = path.parent_path()) {
+        std::string name = path.filename().string();
+        for (const std::string_view ending :
+             {".gz", ".h5ad", ".h5", ".loom", ".mtx", ".csv", ".tsv", ".txt", "filtered_feature_bc_matrix",
+              "raw_feature_bc_matrix", "matrix", "_", "."}) {
+            if (lower(name).ends_with(ending)) name.resize(name.size() - ending.size());
+        }
+        const auto generic = {"",
+                              "outs",
+                              "count",
+                              "sample",
+                              "gene",
+                              "genefull",
+                              "solo.out",
+                              "filtered",
+                              "raw",
+                              "counts_unfiltered",
+                              "cells_x_genes"};
+        if (std::count(generic.begin(), generic.end(), lower(name)) == 0) return name;
+    }
+    return "input";
+}
+
 /// Every file that reading `input` may open.
 inline std::vector<Path> files_of(const Located& input) {
     std::vector<Path> files;

@@ -12,6 +12,8 @@
 #include <vector>
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include <limpid/io/dataset.hpp>
 
@@ -44,16 +46,19 @@ public:
             }
             if (fs::exists(target_, failure)) check_replaceable();
             fs::create_directories(target_.parent_path(), failure);
-            partial_ = target_.parent_path() /
-                       concat('.', target_.filename().string().substr(0, 200), ".partial-", std::random_device()());
+            const std::string stem = concat('.', target_.filename().string().substr(0, 200), ".partial-");
+            remove_abandoned(stem);
+            partial_ = target_.parent_path() / concat(stem, std::random_device()());
             const bool made = kind == Kind::folder ? fs::create_directory(partial_, failure)
                                                    : static_cast<bool>(std::ofstream(partial_));
+            if (made) lock_ = locked(partial_);
             require(made, "it cannot be written (", std::strerror(errno), "); choose a folder that you may write to");
         });
     }
     ~Output() {
         std::error_code ignored;
         std::filesystem::remove_all(partial_, ignored);
+        if (lock_ >= 0) ::close(lock_);
     }
     Output(const Output&) = delete;
     Output& operator=(const Output&) = delete;
@@ -62,6 +67,7 @@ public:
     const Path& partial() const { return partial_; }
 
     void commit() const {
+        if (lock_ >= 0) ::flock(lock_, LOCK_UN);  // HDF5 refuses to open a locked file
 #ifdef RENAME_EXCHANGE
         // The earlier output lands under the hidden name, and is removed with it. A folder cannot simply be renamed
         // over.
@@ -81,6 +87,26 @@ public:
     static constexpr std::string_view matrix_files[] = {"matrix.mtx.gz", "features.tsv.gz", "barcodes.tsv.gz"};
 
 private:
+    /// A descriptor that holds the file's lock, or -1.
+    static int locked(const Path& file) {
+        const int descriptor = ::open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+        if (descriptor < 0 || ::flock(descriptor, LOCK_EX | LOCK_NB) == 0) return descriptor;
+        ::close(descriptor);
+        return -1;
+    }
+
+    /// A killed process leaves its partial output behind, and unlocked.
+    void remove_abandoned(const std::string& stem) const {
+        std::error_code failure;
+        for (const auto& entry : std::filesystem::directory_iterator(target_.parent_path(), failure)) {
+            const std::string name = entry.path().filename().string();
+            if (!name.starts_with(stem) || name.find_first_not_of("0123456789", stem.size()) != std::string::npos)
+                continue;
+            if (const int lock = locked(entry.path()); lock >= 0)
+                std::filesystem::remove_all(entry.path(), failure), ::close(lock);
+        }
+    }
+
     void check_replaceable() const {
         namespace fs = std::filesystem;
         require(kind_ == Kind::folder ? fs::is_directory(target_) : fs::is_regular_file(target_),
@@ -94,6 +120,7 @@ private:
     }
 
     Kind kind_;
+    int lock_ = -1;
     Path target_, partial_;
 };
 

@@ -54,7 +54,7 @@ public:
             require(piece.size() < longest_line, "it has a line of over a gigabyte");
         }
         rest_ = end == std::string::npos ? "" : piece.substr(end + 1);
-        piece.resize(piece.size() - rest_.size());
+        if (end != std::string::npos) piece.erase(end + 1);
         return piece;
     }
 

@@ -90,9 +90,7 @@ inline Json apply_model(const ApplyJob& job, const Settings& settings = {}) {
         settings.reading.memory, "placing these cells");
     std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<std::uint32_t>> groups;
     for (std::uint32_t i = 0; i < n; ++i) groups[{study.design.batch[i], study.design.panel[i]}].push_back(i);
-    Embedded embedded{uninitialised<float>(n, model.network.embedding_width()),
-                      uninitialised<float>(n, model.network.clustering.clusters()), std::vector<std::uint32_t>(n),
-                      std::vector<double>(n)};
+    Embedded embedded = embedded_room(model, n);
     const std::vector<std::string> known = model.batch_names;
     io::Strings apart, reused;
     for (const auto& [key, cells] : groups) {

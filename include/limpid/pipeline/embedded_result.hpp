@@ -140,7 +140,14 @@ inline void write_embedded(const io::ResultFile& output, Study& study, const Mod
     output.write(data, extras, settings.progress);
 }
 
-/// An embedding as a result stores it.
+/// For `n` cells that are yet to be placed.
+inline Embedded embedded_room(const Model& model, std::size_t n) {
+    return {uninitialised<float>(n, model.network.embedding_width()),
+            uninitialised<float>(n, model.network.clustering.clusters()), std::vector<std::uint32_t>(n),
+            std::vector<double>(n)};
+}
+
+/// An embedding and size factors as a result stores them.
 inline Embedded read_embedded(const io::Dataset& result, const Model& model) {
     const io::Column* embedding = result.obsm.find(model.network.n_branches() > 1 ? "X_cardec_lvg" : "X_cardec");
     const io::Column* factors = result.obs.find("size_factor");

@@ -21,6 +21,7 @@ struct ResultSample {
     io::Dataset data;
     Embedded embedded;
     io::Groups batches, clusters;
+    Matrix<double> make_up;  ///< clusters x batches, of all the result's cells
 
     ResultSample(const Path& result, std::size_t most, const std::string& labelled_in, const Settings& settings)
         : model(read_model(result)),
@@ -28,15 +29,17 @@ struct ResultSample {
               io::read(result, {.layer = "X", .any_values = true, .memory = settings.reading.memory, .most_held = 0})) {
         io::naming(result, [&] {
             require(data.var.size() == model.n_genes(), "its genes are no longer those of its model");
-            auto cells =
-                sample_keeping_groups(data.obs.size(), most, complete(data.obs.at("cluster")).labels, settings.seed);
+            batches = complete(data.obs.at("batch")), clusters = complete(data.obs.at("cluster"));
+            make_up = zeros<double>(clusters.names.size(), batches.names.size());
+            for (std::size_t i = 0; i < data.obs.size(); ++i) ++view(make_up)[clusters.labels[i]][batches.labels[i]];
+            auto cells = sample_keeping_groups(data.obs.size(), most, clusters.labels, settings.seed);
             const io::Groups labels = io::groups_of(data.obs.at(labelled_in));
             std::erase_if(cells, [&](std::uint32_t cell) { return labels.labels[cell] == UINT32_MAX; });
             require(!cells.empty(), "no cell has a label in ", io::shown(labelled_in));
             io::keep_cells(data, cells);
             data.counts = held_in_memory(data.counts);
             embedded = read_embedded(data, model);
-            batches = complete(data.obs.at("batch")), clusters = complete(data.obs.at("cluster"));
+            batches.labels = io::take(batches.labels, cells), clusters.labels = io::take(clusters.labels, cells);
         });
     }
 

@@ -16,8 +16,9 @@ struct IntegrateJob {
     std::string batch = {};  ///< a column of obs
     cardec::Options options = {};
     OutputOptions writing = {};
-    bool sketch_only = false;      ///< write only the cells trained on, for `apply` to place the rest
-    std::string fingerprint = {};  ///< stored as it is, for `run` to know the result by
+    bool sketch_only = false;            ///< write only the cells trained on, for `apply` to place the rest
+    std::string fingerprint = {};        ///< stored as it is, for `run` to know the result by
+    std::vector<Warning> warnings = {};  ///< the caller's own, to be stored with the others
 };
 
 inline Json options_of(const IntegrateJob& job) {
@@ -73,6 +74,7 @@ inline Json integrate_files(const IntegrateJob& job, const Settings& settings = 
     const io::ResultFile output(job.output, files_behind(paths_of(job.inputs), false));
     Json summary = begin_summary("integrate", settings, options_of(job));
     summary["fingerprint"] = job.fingerprint;
+    add_warnings(summary, job.warnings);
     Study study = read_study(job.inputs, job.batch, settings, summary);
     cardec::Options options = job.options;
     options.seed = settings.seed, options.progress = settings.progress,
@@ -90,6 +92,8 @@ inline Json integrate_files(const IntegrateJob& job, const Settings& settings = 
     for (std::size_t b = 0; b < study.batches.size(); ++b) model.batch_names.emplace_back(study.batches[b]);
     if (job.sketch_only) {
         io::keep_cells(study.data, fitted.trained_on);
+        put(study.data.obs,
+            {"study_row", std::vector<std::int64_t>(fitted.trained_on.begin(), fitted.trained_on.end())}, summary);
         study.design.batch = io::take(study.design.batch, fitted.trained_on);
         std::iota(fitted.trained_on.begin(), fitted.trained_on.end(), 0U);
     }

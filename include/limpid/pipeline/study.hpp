@@ -30,33 +30,6 @@ inline std::vector<Path> paths_of(const std::vector<Input>& inputs) {
     return paths;
 }
 
-/// The part of a path that tells of the sample and not of the quantifier: pbmc in
-/// pbmc/outs/filtered_feature_bc_matrix.h5.
-inline std::string sample_name(const Path& input) {
-    for (Path path = std::filesystem::absolute(input).lexically_normal(); path.has_relative_path();
-         path = path.parent_path()) {
-        std::string name = path.filename().string();
-        for (const std::string_view ending :
-             {".gz", ".h5ad", ".h5", ".loom", ".mtx", ".csv", ".tsv", ".txt", "filtered_feature_bc_matrix",
-              "raw_feature_bc_matrix", "matrix", "_", "."}) {
-            if (io::lower(name).ends_with(ending)) name.resize(name.size() - ending.size());
-        }
-        const auto generic = {"",
-                              "outs",
-                              "count",
-                              "sample",
-                              "gene",
-                              "genefull",
-                              "solo.out",
-                              "filtered",
-                              "raw",
-                              "counts_unfiltered",
-                              "cells_x_genes"};
-        if (std::count(generic.begin(), generic.end(), io::lower(name)) == 0) return name;
-    }
-    return "input";
-}
-
 struct Study {
     io::Dataset data;
     cardec::Design design;
@@ -68,11 +41,11 @@ namespace detail {
 /// Inputs of one name are told apart by their folders, and failing that by a number.
 inline io::Strings input_names(const std::vector<Input>& inputs) {
     std::map<std::string, std::size_t> uses;
-    for (const Input& input : inputs) ++uses[sample_name(input.path)];
+    for (const Input& input : inputs) ++uses[io::sample_name(input.path)];
     io::Strings names;
     for (const Input& input : inputs) {
-        const std::string own = sample_name(input.path),
-                          folder = sample_name(std::filesystem::absolute(input.path).parent_path());
+        const std::string own = io::sample_name(input.path),
+                          folder = io::sample_name(std::filesystem::absolute(input.path).parent_path());
         names.push_back(!input.name.empty()              ? input.name
                         : uses[own] > 1 && folder != own ? concat(folder, '_', own)
                                                          : own);
