@@ -31,3 +31,10 @@ foreach(part core nn preprocess cluster sweep cardec metrics simulate io report 
     add_test(NAME ${part} COMMAND test_${part})
   endif()
 endforeach()
+
+option(LIMPID_FUZZ "Build the parsers' fuzzer with clang's libFuzzer" OFF)
+if(LIMPID_FUZZ)
+  limpid_executable(fuzz_parsers limpid::io fuzz/parsers.cpp)
+  target_compile_options(fuzz_parsers PRIVATE -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+  target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer,address,undefined)
+endif()

@@ -54,7 +54,8 @@ int run_study(Program& program, RunArguments& arguments) {
     if (arguments.step == "list") {
         Json samples = Json::array();
         for (const auto& sample : run.sheet().samples) {
-            Json& entry = samples.emplace_back(Json{{"name", sample.name}, {"files", Json::array()}});
+            Json& entry = samples.emplace_back(
+                Json{{"name", sample.name}, {"expect_cells", sample.expect_cells}, {"files", Json::array()}});
             for (const Path& file : limpid::pipeline::files_behind({.input = sample.path, .cells = sample.cells}))
                 entry["files"].push_back(file.string());
         }

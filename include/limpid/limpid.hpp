@@ -1,0 +1,15 @@
+#pragma once
+
+// Everything in the target limpid::limpid.
+
+#include <limpid/cardec/decode.hpp>
+#include <limpid/cardec/fit.hpp>
+#include <limpid/cardec/storage.hpp>
+#include <limpid/cluster/markers.hpp>
+#include <limpid/cluster/umap.hpp>
+#include <limpid/core/version.hpp>
+#include <limpid/metrics/mixing.hpp>
+#include <limpid/nn/mlp.hpp>
+#include <limpid/simulate/assay.hpp>
+#include <limpid/simulate/study.hpp>
+#include <limpid/sweep/sweep.hpp>

@@ -1,0 +1,92 @@
+import json
+
+import numpy as np
+import pytest
+import scanpy as sc
+from conftest import ROOT, limpid, opened
+from sklearn import metrics
+
+
+@pytest.fixture(scope="module")
+def fitted(batches, tmp_path_factory):
+    path = tmp_path_factory.mktemp("fitted") / "fitted.h5ad"
+    options = ["--batch", "batch", "--variable-genes", 400, "--layers", "counts,zscores,dispersions"]
+    limpid("integrate", batches, *options, "-o", path)
+    return path
+
+
+def test_variable_genes_are_scanpys(batches, tmp_path):
+    options = ["--method", "published", "--variable-genes", 300, "--pretraining-epochs", 1, "--refinement-epochs", 1]
+    limpid("integrate", batches, "--batch", "batch", *options, "--embedding-only", "-o", tmp_path / "out.h5ad")
+    result = opened(tmp_path / "out.h5ad")
+    data = result[result.obs["trained_on"]].copy()
+    sc.pp.normalize_total(data)
+    sc.pp.filter_genes(data, min_cells=30)
+    sc.pp.log1p(data)
+    theirs = sc.pp.highly_variable_genes(data, n_top_genes=300, batch_key="batch", inplace=False)
+    assert (theirs["highly_variable"].to_numpy() & data.var["highly_variable"].to_numpy()).sum() >= 297
+
+
+def test_scores_are_scikit_learns(fitted, tmp_path):
+    data = opened(fitted)
+    data.obs["rough"] = np.where(np.arange(data.n_obs) % 4 == 0, "other", data.obs["cell_type"])
+    data.write_h5ad(tmp_path / "rough.h5ad")
+    scores = json.loads(limpid("evaluate", tmp_path / "rough.h5ad", "--labels", "rough", "--json").stdout)
+    pair = data.obs["rough"], data.obs["cluster"]
+    assert scores["ari"] == pytest.approx(metrics.adjusted_rand_score(*pair), abs=1e-3)
+    assert scores["nmi"] == pytest.approx(metrics.normalized_mutual_info_score(*pair), abs=1e-3)
+    assert scores["purity"] == pytest.approx(metrics.cluster.contingency_matrix(*pair).max(0).sum() / 900, abs=1e-3)
+    assert scores["mixing"] > 0.85 > scores["mixing_before"] and scores["cv_lvg"] < scores["cv_lvg_before"] / 3
+
+
+def test_decode_gives_the_stored_layers(fitted, tmp_path):
+    whole = opened(fitted)
+    rare = whole.var_names[~whole.var["modelled"] & (whole.X.sum(axis=0).A1 > 0)][0]
+    genes = ["type1-marker50", "MT-2", rare]
+    limpid("decode", fitted, "--genes", ",".join(genes).lower(), "--layers", "zscores,counts", "-o", tmp_path / "o.h5ad")
+    part = opened(tmp_path / "o.h5ad")
+    for layer in ("denoised_counts", "denoised_zscores"):
+        assert np.allclose(part.layers[layer], whole[:, genes].layers[layer], rtol=1e-3, atol=1e-4)
+    assert np.array_equal(part.X.toarray(), part.layers["denoised_zscores"])
+    assert np.array_equal(whole[:, rare].layers["denoised_counts"], whole[:, rare].X.toarray())
+    assert "no gene 'CD4'" in limpid("decode", fitted, "--genes", "CD4", "-o", tmp_path / "o.h5ad", status=2).stderr
+
+
+def test_apply_repeats_the_fit_and_copes_with_other_genes(fitted, batches, tmp_path):
+    whole = opened(fitted)
+    limpid("apply", fitted, batches, "--batch", "batch", "-o", tmp_path / "same.h5ad")
+    assert np.array_equal(opened(tmp_path / "same.h5ad").obsm["X_cardec"], whole.obsm["X_cardec"])
+    opened(batches)[:300, :200:-1].write_h5ad(tmp_path / "new.h5ad")
+    limpid("apply", fitted, tmp_path / "new.h5ad", "-o", tmp_path / "placed.h5ad")
+    placed = opened(tmp_path / "placed.h5ad")
+    assert placed.n_vars == whole.n_vars
+    assert (placed.obs["cluster"].to_numpy() == whole.obs["cluster"][:300].to_numpy()).mean() > 0.9
+    opened(batches)[:, :100].write_h5ad(tmp_path / "few.h5ad")
+    assert "half" in limpid("apply", fitted, tmp_path / "few.h5ad", "-o", tmp_path / "o.h5ad", status=2).stderr
+
+
+def test_embedding_only_is_the_full_runs_embedding(fitted, batches, tmp_path):
+    options = ["--batch", "batch", "--variable-genes", 400, "--embedding-only", "--threads", 3]
+    limpid("integrate", batches, *options, "-o", tmp_path / "out.h5ad")
+    assert np.allclose(opened(tmp_path / "out.h5ad").obsm["X_cardec"], opened(fitted).obsm["X_cardec"], atol=1e-3)
+
+
+def test_missing_batch_labels_are_counted(batches, tmp_path):
+    data = opened(batches)
+    data.obs.loc[data.obs_names[:7], "batch"] = None
+    data.write_h5ad(tmp_path / "in.h5ad")
+    said = limpid("integrate", tmp_path / "in.h5ad", "--batch", "batch", "-o", tmp_path / "o.h5ad", status=2).stderr
+    assert "missing for 7 of" in said
+
+
+def test_a_result_of_format_1_still_opens_whole(tmp_path):
+    path = ROOT / "tests" / "data" / "format-1.h5ad"
+    stored = opened(path)
+    limpid("apply", path, path, "--batch", "batch", "--layers", "counts,zscores,dispersions", "-o", tmp_path / "o.h5ad")
+    again = opened(tmp_path / "o.h5ad")
+    for key in ("X_cardec", "X_cardec_lvg", "cluster_membership"):
+        assert np.allclose(again.obsm[key], stored.obsm[key], atol=1e-3)
+    for key in stored.layers:
+        assert np.allclose(again.layers[key], stored.layers[key], rtol=1e-2, atol=1e-2)
+    limpid("decode", path, "--genes", "MT-1", "-o", tmp_path / "gene.h5ad")
+    assert np.allclose(opened(tmp_path / "gene.h5ad").X.toarray(), stored[:, "MT-1"].layers["denoised_counts"], 1e-3)
