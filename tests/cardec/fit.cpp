@@ -106,8 +106,8 @@ TEST_CASE("a fit is the same on any threads, and after being stopped and resumed
     const Study study(usual);
     const auto one = support::on_threads(1, [&] { return save(integrated(study).model); });
     auto options = quick();
-    int calls = 0, stops = 0;
-    options.progress = [&](const Progress&) { return ++calls % 7 != 0; };
+    unsigned calls = 0, stops = 0;
+    options.progress = [&](const Progress&) { return !std::has_single_bit(++calls); };
     cardec::Fit<float> fit(AnyCounts(study.in_memory()), {study.batches()}, options);
     while (!fit.done()) {
         try {
@@ -161,7 +161,16 @@ TEST_CASE("a gene that one panel lacks is denoised from the others, and not take
     CHECK(results.model.partial.size() == 5);
     const auto denoised = decoded(results.model, results),
                scores = decoded(results.model, results, cardec::Quantity::zscores);
-    CHECK(distance_from_truth(study, view(denoised).row_range(0, 300), {0, 1, 2, 3, 4}) < 0.45);
+    const auto share = [&](std::size_t first, std::size_t last) {
+        double missing = 0, depth = 0;
+        for (std::size_t i = first; i < last; ++i)
+            missing += sum_of(view(denoised)[i], 5), depth += results.size_factors[i];
+        return missing / depth;
+    };
+    double observed = 0;
+    for (auto j = counts.offsets[300]; j < counts.n_stored(); ++j)
+        observed += counts.indices[j] < 5 ? counts.values[j] : 0;
+    CHECK(share(0, 300) == doctest::Approx(observed / sum_of(&results.size_factors[300], 600)).epsilon(0.1));
     CHECK(std::isfinite(sum_of(scores.data(), scores.size())));
 }
 

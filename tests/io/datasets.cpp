@@ -1,3 +1,4 @@
+#include <limpid/core/vector_math.hpp>
 #include <limpid/io/join.hpp>
 #include <limpid/io/read.hpp>
 #include <limpid/io/write.hpp>

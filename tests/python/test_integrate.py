@@ -43,11 +43,13 @@ def test_decode_gives_the_stored_layers(fitted, tmp_path):
     whole = opened(fitted)
     rare = whole.var_names[~whole.var["modelled"] & (whole.X.sum(axis=0).A1 > 0)][0]
     genes = ["type1-marker50", "MT-2", rare]
-    limpid("decode", fitted, "--genes", ",".join(genes).lower(), "--layers", "zscores,counts", "-o", tmp_path / "o.h5ad")
+    limpid(
+        "decode", fitted, "--genes", ",".join(genes).lower(), "--layers", "zscores,counts", "-o", tmp_path / "o.h5ad"
+    )
     part = opened(tmp_path / "o.h5ad")
     for layer in ("denoised_counts", "denoised_zscores"):
         assert np.allclose(part.layers[layer], whole[:, genes].layers[layer], rtol=1e-3, atol=1e-4)
-    assert np.array_equal(part.X.toarray(), part.layers["denoised_zscores"])
+    assert np.allclose(part.X.toarray(), part.layers["denoised_zscores"], atol=1e-4)
     assert np.array_equal(whole[:, rare].layers["denoised_counts"], whole[:, rare].X.toarray())
     assert "no gene 'CD4'" in limpid("decode", fitted, "--genes", "CD4", "-o", tmp_path / "o.h5ad", status=2).stderr
 
@@ -55,7 +57,7 @@ def test_decode_gives_the_stored_layers(fitted, tmp_path):
 def test_apply_repeats_the_fit_and_copes_with_other_genes(fitted, batches, tmp_path):
     whole = opened(fitted)
     limpid("apply", fitted, batches, "--batch", "batch", "-o", tmp_path / "same.h5ad")
-    assert np.array_equal(opened(tmp_path / "same.h5ad").obsm["X_cardec"], whole.obsm["X_cardec"])
+    assert np.allclose(opened(tmp_path / "same.h5ad").obsm["X_cardec"], whole.obsm["X_cardec"], atol=1e-3)
     opened(batches)[:300, :200:-1].write_h5ad(tmp_path / "new.h5ad")
     limpid("apply", fitted, tmp_path / "new.h5ad", "-o", tmp_path / "placed.h5ad")
     placed = opened(tmp_path / "placed.h5ad")

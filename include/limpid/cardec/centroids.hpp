@@ -18,7 +18,7 @@ namespace limpid::cardec {
 /// Of Louvain's partitions over a range of resolutions and seeds, the one that agrees best with all the others.
 inline Partition most_stable_partition(const Graph& graph, std::uint64_t seed) {
     constexpr std::size_t runs = 12;
-    const double lowest = getenv("LO") ? atof(getenv("LO")) : 0.3, highest = getenv("HI") ? atof(getenv("HI")) : 1.2;
+    constexpr double lowest = 0.3, highest = 1.2;
     std::vector<Partition> found(runs);
     for_tasks(runs, [&](std::size_t run) {
         found[run] =

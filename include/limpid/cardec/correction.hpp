@@ -69,7 +69,7 @@ struct StateFinder {
 
 /// Sums over a batch's cells of u . c and c . c, for uncorrected scores u and the centres c that they were matched to.
 /// A batch effect adds to a cell's type and leaves it legible, so the slope of u on c is near 1. It is near 0 for a
-/// batch of a type of its own, which only the removal of its mean has put among the others.
+/// batch of a type of its own, which those axes do not show at all.
 struct Likeness {
     double along = 0, matched = 0;
 
@@ -157,11 +157,11 @@ Correction<T> find_correction(const Csr<T>& values, const Csr<T>& by_gene, const
     for (std::size_t round = 0; round < rounds; ++round) {
         notify(options.progress, {"correcting batches", round, rounds});
         const Matrix<T> uncentred = multiply(values, result.pca.axes);
-        Matrix<T> raw = uncentred, scores = result.pca.scores;
+        Matrix<T> raw = uncentred;
         centre_columns(view(raw));
-        for (std::size_t i = 0; round == 0 && i < scores.size(); ++i)
-            scores.data()[i] += static_cast<T>(1 - settings.first_shift) * (raw.data()[i] - scores.data()[i]);
-        Matrix<T> points = scores;
+        // The first axes are those of the variation within batches, which most of a batch effect misses. The batches'
+        // means stay in the scores: along these axes they mostly tell of the mix of types.
+        Matrix<T> scores = round == 0 ? raw : result.pca.scores, points = scores;
         to_sphere<T>(points, finder.weights.data());
         finder.states = fit_states<T>(points, cells.batch, batches, count, settings, options.seed + round);
         Csr<T> members =

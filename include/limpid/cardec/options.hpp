@@ -16,12 +16,11 @@ namespace limpid::cardec {
 inline constexpr std::size_t most_batches = 2048;
 
 struct CorrectionOptions {
-    std::size_t rounds = 4;
-    std::size_t states = 100;  ///< at most, and one for every 30 cells
-    double ridge = 10;         ///< cells that a state needs in a batch before half of its own offset is believed
-    double softness = 0.1;     ///< of the states, as a squared distance on the unit sphere
-    double diversity = 2;      ///< how strongly states that mix batches are favoured
-    double first_shift = 1;    ///< share of each batch's mean that is removed to find the first states
+    std::size_t rounds = 6;
+    std::size_t states = 64;  ///< at most, and one for every 30 cells
+    double ridge = 10;        ///< cells that a state needs in a batch before half of its own offset is believed
+    double softness = 0.1;    ///< of the states, as a squared distance on the unit sphere
+    double diversity = 2;     ///< how strongly states that mix batches are favoured
 };
 
 struct Options {
@@ -41,8 +40,8 @@ struct Options {
     std::size_t dimensions = 32;
     /// Start as the PCA, with every cell scaled to the same length in it, and fit by least squares what allows it.
     bool warm_start = true;
-    double radius = 1.5;  ///< that length
-    double shrink = 0.5;
+    double radius = 0.7;     ///< that length
+    double shrink = 0.4;     ///< each component is weighted by its share of signal, to this power
     bool train_lvg = false;  ///< refine the LVG branch by gradient too; without a warm start it always is
     nn::Schedule pretraining = {
         .minibatch = 256, .rate = 1e-4, .epochs = 4, .steps = 40, .plateau = {.decay_patience = 0, .stop_patience = 0}};
@@ -115,12 +114,12 @@ void for_each_field(AnyOptions& o,
     visit("ridge", o.correction.ridge, "shrinks each state's own offset, in cells");
     visit("softness", o.correction.softness, "of the states");
     visit("diversity", o.correction.diversity, "favours states that mix batches");
-    visit("first-shift", o.correction.first_shift, "share of each batch's mean removed to find the first states");
+
     visit("hidden", o.hidden, "hidden units");
     visit("dimensions", o.dimensions, "of the embedding");
     visit("warm-start", o.warm_start, "start the networks from the PCA");
     visit("radius", o.radius, "each cell's length in that start");
-    visit("shrink", o.shrink, "");
+    visit("shrink", o.shrink, "how strongly components near the noise are played down");
     visit("train-lvg", o.train_lvg, "refine the LVG branch by gradient too");
     visit("kmeans", o.kmeans, "first centroids from k-means");
     visit("label-tolerance", o.label_tolerance, "share of changed labels under which refinement may stop");
@@ -154,8 +153,10 @@ inline void check(const Options& o) {
     require(o.cluster_weight >= 0 && o.cluster_weight <= 2, "the cluster weight must lie between 0 and 2");
     require(o.clusters <= 1000, "there may be at most 1,000 clusters");
     require(!o.kmeans || o.clusters > 0, "k-means needs the number of clusters");
-    require(o.radius > 0 && o.radius <= 100 && o.clip >= 0 && o.variance_floor >= 0 && o.weight_penalty >= 0,
-            "the radius must lie in (0, 100], and the clip, the variance floor and the penalty cannot be negative");
+    require(o.radius > 0 && o.radius <= 100 && o.shrink >= 0 && o.shrink <= 10 && o.clip >= 0 &&
+                o.variance_floor >= 0 && o.weight_penalty >= 0,
+            "the radius must lie in (0, 100] and the shrink in [0, 10], and the clip, the variance floor and the "
+            "penalty cannot be negative");
     require(o.correction.rounds <= 100 && o.correction.states >= 1 && o.correction.ridge > 0 &&
                 o.correction.softness >= 1e-3 && o.correction.diversity >= 0 && o.correction.diversity <= 20,
             "correction takes at most 100 rounds, at least one state, a positive ridge, a softness of 0.001 or more "

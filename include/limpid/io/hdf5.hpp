@@ -155,15 +155,17 @@ struct Slab {
     }
 };
 
-/// h5py's LZF filter, for reading. Its third setting is the size of a chunk.
+/// h5py's LZF filter, for reading. Its third setting is the size of a chunk, or half of that for variable-length
+/// strings.
 inline std::size_t decode_lzf(unsigned, std::size_t n_settings, const unsigned* settings, std::size_t size,
                               std::size_t* capacity, void** buffer) {
     if (n_settings < 3) return 0;
-    void* out = H5allocate_memory(settings[2], false);
+    const unsigned room = std::min(settings[2], 1U << 30) * 2;
+    void* out = H5allocate_memory(room, false);
     if (out == nullptr) return 0;
-    const std::size_t decoded = lzf_decompress(*buffer, static_cast<unsigned>(size), out, settings[2]);
+    const std::size_t decoded = lzf_decompress(*buffer, static_cast<unsigned>(size), out, room);
     H5free_memory(std::exchange(*buffer, out));
-    *capacity = settings[2];
+    *capacity = room;
     return decoded;
 }
 

@@ -89,7 +89,7 @@ inline std::string sample_name(const Path& input) {
         for (const std::string_view ending :
              {".gz", ".h5ad", ".h5", ".loom", ".mtx", ".csv", ".tsv", ".txt", "filtered_feature_bc_matrix",
               "raw_feature_bc_matrix", "matrix", "_", "."}) {
-            if (lower(name).ends_with(ending)) name.resize(name.size() - ending.size());
+            if (lower(name).ends_with(ending)) name.erase(name.size() - ending.size());
         }
         const auto generic = {"",
                               "outs",

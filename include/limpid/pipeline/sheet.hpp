@@ -35,7 +35,7 @@ inline std::size_t parse_cell_count(std::string text) {
         for (std::size_t at = 0; (at = text.find(space)) != std::string::npos;) text.replace(at, space.size(), " ");
     }
     for (const std::string_view zeros : {".0", ".00", ",0", ",00"}) {
-        if (text.ends_with(zeros)) text.resize(text.size() - zeros.size());
+        if (text.ends_with(zeros)) text.erase(text.size() - zeros.size());
     }
     for (auto at = static_cast<std::ptrdiff_t>(text.size()) - 4;
          at > 0 && std::string_view(",. '").find(text[at]) != std::string_view::npos; at -= 4)

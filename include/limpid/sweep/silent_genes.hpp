@@ -24,7 +24,7 @@ struct GeneLevel {
 inline bool is_silent(const GeneLevel& level, double prior_odds = 0.5) {
     // Where most faint genes are off, as the other species' are in a mixture, a stray count or two is no evidence.
     const double lenience = detail::ramp(prior_odds, 2, 4), count = level.count, typical = level.typical;
-    const double foreign = level.foreign + lenience * std::min(typical / 20, 1.5),
+    const double foreign = level.foreign + lenience * std::min(typical / 12, 2.0),
                  least_odds = 1 / std::clamp(prior_odds, 0.5, 8.0);
     if (count > 0.6 * typical || count > 8 * foreign + 6 ||
         typical - count < (7 + 2 * std::sqrt(count)) * (1 - lenience / 2))
