@@ -1,3 +1,6 @@
+#if __has_include(<malloc.h>)
+#include <malloc.h>
+#endif
 #include <oneapi/tbb/global_control.h>
 
 #include "program.hpp"
@@ -37,6 +40,11 @@ int run(cli::Program& program) {
 
 int main(int argc, char** argv) {
     H5dont_atexit();  // HDF5's own clean-up crashes on a file that a full disk kept it from closing
+#ifdef M_MMAP_THRESHOLD
+    // Blocks of cells come and go by the thousand, and should not be handed back to the system each time.
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
     cli::Program program;
     program.app.require_subcommand(1);
     program.app.set_version_flag("--version", std::string(limpid::version));

@@ -108,7 +108,6 @@ std::vector<char> batches_with_like_cells(const Csr<T>& members, In<T> raw, In<T
             likeness.matched += weight * mass[pair] * dot(centre.data(), centre.data(), dims);
         }
         joined[b] = static_cast<char>(batches == 1 || likeness.holds(std::exp(depths[b] / std::max(sizes[b], 1.0))));
-        if (getenv("DBG")) fprintf(stderr, "%.2f%c", likeness.along / likeness.matched, b + 1 == batches ? '\n' : ' ');
     }
     return joined;
 }

@@ -138,8 +138,7 @@ void start_from_rates(CountModel<T>& model, In<T> embedding, std::span<const std
         });
         return product;
     };
-    fit_least_squares(model.parameters, model.mean, group_means<T>(units, labels, n_labels), cross, means,
-                      getenv("RG") ? atof(getenv("RG")) : 1.0);
+    fit_least_squares(model.parameters, model.mean, group_means<T>(units, labels, n_labels), cross, means, 1);
     fill(model.parameters.value(model.dispersion.bias), model.has_cell_dispersions() ? T(4) : std::log(T(4)));
 }
 

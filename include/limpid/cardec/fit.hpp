@@ -160,13 +160,11 @@ private:
                 corrected_pca(data.values, data.by_gene, offsets_,
                               {.components = options_.dimensions, .iterations = 3, .seed = options_.seed});
             auto weights = signal_weights<T>(pca.variances, 1);
-            double spread = 1e-12;  // the LVGs' embedding is made half as long as the HVGs'
+            double spread = 1e-12;  // the LVGs' embedding is made a little shorter than the HVGs'
             for (std::size_t i = 0; i < gains_.size(); ++i)
                 spread += std::pow(gains_[i] / gain_of(view(pca.scores)[i], weights, 1), 2) /
                           static_cast<double>(gains_.size());
-            for (T& weight : weights)
-                weight *=
-                    static_cast<T>((getenv("LV") ? atof(getenv("LV")) : 0.5) * options_.radius / std::sqrt(spread));
+            for (T& weight : weights) weight *= static_cast<T>(0.7 * options_.radius / std::sqrt(spread));
             net().start_as_pca(lvg, pca.axes, weights, options_.seed);
         } else {
             net().draw_weights(lvg, options_.seed);

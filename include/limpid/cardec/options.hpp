@@ -19,7 +19,7 @@ struct CorrectionOptions {
     std::size_t rounds = 6;
     std::size_t states = 64;  ///< at most, and one for every 30 cells
     double ridge = 10;        ///< cells that a state needs in a batch before half of its own offset is believed
-    double softness = 0.1;    ///< of the states, as a squared distance on the unit sphere
+    double softness = 0.085;  ///< of the states, as a squared distance on the unit sphere
     double diversity = 2;     ///< how strongly states that mix batches are favoured
 };
 
@@ -33,7 +33,7 @@ struct Options {
 
     bool scale_within_batches = false;  ///< the paper's z-scores, in place of offsets between like cells
     double clip = 10;                   ///< of z-scores; 0 for none
-    double variance_floor = 0.3;        ///< added to each gene's variance, in units of the mean variance
+    double variance_floor = 0.15;       ///< added to each gene's variance, in units of the mean variance
     CorrectionOptions correction = {};
 
     std::size_t hidden = 128;
@@ -41,7 +41,7 @@ struct Options {
     /// Start as the PCA, with every cell scaled to the same length in it, and fit by least squares what allows it.
     bool warm_start = true;
     double radius = 0.7;     ///< that length
-    double shrink = 0.4;     ///< each component is weighted by its share of signal, to this power
+    double shrink = 0.3;     ///< each component is weighted by its share of signal, to this power
     bool train_lvg = false;  ///< refine the LVG branch by gradient too; without a warm start it always is
     nn::Schedule pretraining = {
         .minibatch = 256, .rate = 1e-4, .epochs = 4, .steps = 40, .plateau = {.decay_patience = 0, .stop_patience = 0}};
@@ -56,11 +56,11 @@ struct Options {
     bool embedding_only = false;    ///< no LVG branch and no count models
     bool batch_term = true;         ///< in the NB mean while fitting, and left out when decoding
     bool cell_dispersions = false;  ///< a dispersion for each cell and gene, not one a gene
-    double weight_penalty = 3;      ///< on the count models' weights, as the precision of a normal prior
-    nn::Schedule counts = {.minibatch = 256,
-                           .rate = 3e-3,
-                           .epochs = 12,
-                           .steps = 120,
+    double weight_penalty = 30;     ///< on the count models' weights, as the precision of a normal prior
+    nn::Schedule counts = {.minibatch = 128,
+                           .rate = 0.035,
+                           .epochs = 16,
+                           .steps = 200,
                            .anneal = true,
                            .plateau = {.decay_patience = 0, .stop_patience = 0}};
 

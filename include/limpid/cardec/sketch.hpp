@@ -66,6 +66,9 @@ inline std::vector<std::uint32_t> trainable_cells(const Survey& surveyed, const 
     return cells;
 }
 
+/// The rarity of a type that needs no help to be in a sketch.
+inline constexpr float common = 100;
+
 /// About one over the share of cells that are like each cell. A rare type's markers are in few cells and yet plentiful
 /// there, which a faint gene never is; a cell is as rare as the fourth rarest of such genes that it has.
 inline std::vector<float> rarity(const AnyCounts& counts, const Survey& surveyed) {
@@ -76,9 +79,10 @@ inline std::vector<float> rarity(const AnyCounts& counts, const Survey& surveyed
         if (plentiful >= 10 && plentiful > 4 * any * any / n) of_gene[g] = static_cast<float>(n / plentiful);
     }
     for_cells(counts, [&](std::size_t cell, const auto& genes, const auto& values) {
-        std::array<float, 4> rarest{};
+        std::array<float, 4> rarest{common, common, common, common};
         for (std::size_t j = 0; j < genes.size(); ++j) {
-            float x = of_gene[genes[j]] * static_cast<float>(values[j] >= 2);
+            float x = std::min(of_gene[genes[j]],
+                               (values[j] - 1.5F) * 1e10F);  // a count under 2 is no sign, without a branch
             if (x <= rarest.back()) continue;
             for (float& kept : rarest) {
                 if (x > kept) std::swap(x, kept);
@@ -98,7 +102,7 @@ inline std::vector<std::uint32_t> draw_sketch(std::vector<std::uint32_t> cells, 
     const auto n = static_cast<double>(cells.size());
     std::vector<double> batch_sizes(count_labels(design.batch));
     const auto boost = [&](std::uint32_t cell) {
-        return std::clamp(rarities[cell] / 100.0 - 1, 0.0, n / static_cast<double>(size));
+        return std::clamp(rarities[cell] / common - 1.0, 0.0, n / static_cast<double>(size));
     };
     double all_boosts = 0;
     for (const auto cell : cells) ++batch_sizes[design.batch_of(cell)], all_boosts += boost(cell);

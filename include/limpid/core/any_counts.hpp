@@ -83,13 +83,16 @@ AnyCounts borrow(const Counts& counts) {
 inline AnyCounts select_cells(AnyCounts counts, std::vector<std::uint32_t> cells) {
     const std::size_t n = cells.size(), width = counts.n_genes();
     if (n == counts.n_cells()) return counts;
-    return {
-        n, width, [width, counts = std::move(counts), cells = std::move(cells)](std::size_t first, std::size_t last) {
-            Csr<> out{.width = width};
-            visit_chosen(counts, std::span(cells).subspan(first, last - first),
-                         [&](std::size_t, const auto& genes, const auto& values) { out.append_cell(genes, values); });
-            return AnyCounts::Block(std::move(out));
-        }};
+    return {n, width,
+            [width, counts = std::move(counts), cells = std::move(cells)](std::size_t first, std::size_t last) {
+                Csr<> out{.width = width};
+                visit_chosen(counts, std::span(cells).subspan(first, last - first),
+                             [&](std::size_t i, const auto& genes, const auto& values) {
+                                 if (i == 0) out.reserve_like(genes.size(), last - first);
+                                 out.append_cell(genes, values);
+                             });
+                return AnyCounts::Block(std::move(out));
+            }};
 }
 
 /// Gene g becomes `columns[g]` of `width`, or is dropped if that is no_column. Each cell's genes come out ascending.

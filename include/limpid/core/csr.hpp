@@ -67,6 +67,12 @@ struct Csr {
     }
     void end_cell() { offsets.push_back(values.size()); }
 
+    /// Room for `cells` cells that are about as long as one of `entries`.
+    void reserve_like(std::size_t entries, std::size_t cells) {
+        indices.reserve(std::min<std::size_t>(entries * cells * 3 / 2, 1 << 22));
+        values.reserve(indices.capacity());
+    }
+
     template <class Genes, class Values>
     void append_cell(const Genes& cell_genes, const Values& cell_values) {
         const std::size_t start = values.size(), n = cell_genes.size();

@@ -76,7 +76,7 @@ inline Verdict judge_values(const AnyCounts& counts) {
     if (mostly_fractions && 2 * repeating_a_fraction > with_repeats && 4 * with_repeats > totals.size()) {
         return {false, small ? "normalised and logged" : "normalised"};
     }
-    if (small && 20 * whole < all.size() && median(all) > 1.2) return {false, "normalised and logged"};
+    if (small && 20 * whole < all.size() && median(all) > 2.5) return {false, "normalised and logged"};
     return {false};
 }
 

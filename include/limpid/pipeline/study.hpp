@@ -112,14 +112,13 @@ inline Study read_study(const std::vector<Input>& inputs, const std::string& bat
                 " batches, and the limit is ", cardec::most_batches, "; check that --batch names the right column");
         const auto of_type =
             columns_of(io::features_of_type(study.data.var, settings.feature_type), study.data.var.size());
-        std::map<io::Flags, std::uint32_t> panels;
+        auto& panels = study.design.measured;
         std::vector<std::uint32_t> panel_of;
         for (io::Flags& measured : joined.measured) {
             for (std::size_t g = 0; g < measured.size(); ++g)
                 measured[g] &= static_cast<std::uint8_t>(of_type[g] != no_column);
-            const auto [entry, is_new] = panels.try_emplace(measured, static_cast<std::uint32_t>(panels.size()));
-            if (is_new) study.design.measured.push_back(measured);
-            panel_of.push_back(entry->second);
+            panel_of.push_back(std::find(panels.begin(), panels.end(), measured) - panels.begin());
+            if (panel_of.back() == panels.size()) panels.push_back(measured);
         }
         study.design.panel = io::take(panel_of, joined.input);
     });

@@ -41,8 +41,8 @@ public:
             own_[j] += guest_weight * view(mixture_.profiles)[fit.guest][cell.genes[j]];
         const T slack = options_.guarded ? most_foreign<T>(0) : T(1e30),
                 limit = (most_foreign<T>(1) - most_foreign<T>(0)) * static_cast<T>(sum_of(cell.counts, cell.size));
-        LIMPID_DISPATCH(
-            keep_own_part(cell.counts, own_.data(), foreign_.data(), cell.size, limit, slack, kept_.data()));
+        LIMPID_DISPATCH(keep_own_part(cell.counts, own_.data(), foreign_.data(), cell.size, limit, slack));
+        std::copy(own_.begin(), own_.end(), kept_.begin());
         if (options_.round)
             LIMPID_DISPATCH(round_without_bias(kept_.data(), cell.genes, cell.size,
                                                static_cast<std::uint32_t>(Random(options_.seed, key).bits())));

@@ -41,7 +41,7 @@ template <class T>
 }
 
 /// One cell's E-step. Each row of `table` is a gene's {p, a, beta m, sum}; with r = x / chi, `credit * r` is added to
-/// the last. The ratios wait in `ratios` until all are known, so that no load of a row follows a store to it.
+/// the last.
 template <bool Likelihood, class T>
 sweep::CellSums split_cell(T* table, const std::uint32_t* genes, const T* counts, std::size_t n, T own, T ambient,
                            T credit, T* ratios) {
@@ -53,15 +53,21 @@ sweep::CellSums split_cell(T* table, const std::uint32_t* genes, const T* counts
             std::memcpy(last_genes, these, (n - j) * sizeof *genes);
             these = last_genes;
         }
+        __builtin_prefetch(genes + j + 256);
+        __builtin_prefetch(counts + j + 256);
         Vec<T> p, a, m;
         gather_rows<T>(table, these, p, a, m);
         const Vec<T> x = load(counts + j, n - j), chi = max(own * p + ambient * a + m, splat(T(1e-25))), r = x / chi;
         by_own += r * p, by_ambient += r * a, by_bulk += r * m;
         if constexpr (Likelihood) likelihood += x * log<T>(chi);
         store<T>(ratios + j, credit * r);
+        // The rows of the vector before are still in the nearest cache, and its division has finished by now.
+        if (j == 0) continue;
+#pragma GCC unroll 16
+        for (std::size_t i = j - lanes<T>; i < j; ++i) table[4 * std::size_t{genes[i]} + 3] += ratios[i];
     }
-#pragma GCC unroll 8
-    for (std::size_t j = 0; j < n; ++j) table[4 * std::size_t{genes[j]} + 3] += ratios[j];
+    for (std::size_t j = (max(n, std::size_t{1}) - 1) / lanes<T> * lanes<T>; j < n; ++j)
+        table[4 * std::size_t{genes[j]} + 3] += ratios[j];
     return {own * sum_lanes<T>(by_own), ambient * sum_lanes<T>(by_ambient), sum_lanes<T>(by_bulk),
             sum_lanes<T>(likelihood)};
 }

@@ -46,9 +46,7 @@ AnyCounts cleaned(const Counts& counts, const Results<T>& results) {
                              [&](std::size_t i, const auto& genes, const auto& values) {
                                  const auto kept =
                                      clean(read(genes, values), results.fits[first + i], results.keys[first + i]);
-                                 if (i == 0)
-                                     out.indices.reserve(1.2 * (last - first) * kept.size()),
-                                         out.values.reserve(out.indices.capacity());
+                                 if (i == 0) out.reserve_like(kept.size(), last - first);
                                  std::size_t end = out.n_stored();
                                  out.indices.resize(end + kept.size()), out.values.resize(end + kept.size());
                                  for (std::size_t j = 0; j<kept.size(); end += kept[j++]> 0)
