@@ -13,8 +13,8 @@ void print_sweep(Program& program, const Json& summary) {
                 calls == "limpid" ? "" : " (as in " + calls + ")", ", ", summary["doublets"],
                 " of them likely doublets");
     program.say("Removed ", percent(summary["removed"]), " of their molecules: about ", summary["load"].get<double>(),
-                " ambient a cell (", summary["load_of_empties"].get<double>(), " in an empty droplet), and ",
-                percent(summary["beta"]), " bulk");
+                " ambient molecules per cell (", summary["load_of_empties"].get<double>(),
+                " in an empty droplet), and ", percent(summary["beta"]), " bulk");
     std::string types, genes;
     for (std::size_t k = 0; k < std::min<std::size_t>(summary["types"].size(), 6); ++k) {
         types += limpid::concat(k > 0 ? ", " : "", summary["types"][k]["name"].get<std::string>(), ' ',

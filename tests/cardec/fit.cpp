@@ -174,6 +174,14 @@ TEST_CASE("a gene that one panel lacks is denoised from the others, and not take
     CHECK(std::isfinite(sum_of(scores.data(), scores.size())));
 }
 
+TEST_CASE("a type of a dozen cells gets a cluster of its own") {
+    const Study study(
+        {.cells = 1500, .genes = 900, .batches = 2, .types = 4, .rare_types = 1, .rare_share = 0.008, .depth = 900});
+    auto settings = quick();
+    settings.embedding_only = true;
+    CHECK(metrics::purity(study.types(), integrated(study, settings).clusters) > 0.997);
+}
+
 TEST_CASE("a sketch keeps a rare type and a small batch") {
     const Study study(
         {.cells = 12'000, .genes = 2000, .batches = 1, .rare_types = 1, .rare_share = 0.002, .depth = 1000});

@@ -37,6 +37,41 @@ inline Partition most_stable_partition(const Graph& graph, std::uint64_t seed) {
     return std::move(found[best]);
 }
 
+/// Modularity merges a handful of cells into the nearest large cluster, however far off they lie. This gives a cluster
+/// of its own to each of the `fine` groups that is tight and lies well outside every cluster.
+template <class T>
+Partition with_islands(In<T> points, Partition partition, const Partition& fine) {
+    constexpr std::size_t fewest = 5;
+    constexpr double least_squared_gap = 3;  // in units of the mean squared spread
+    const auto spreads = [&](const Partition& groups, const Matrix<T>& means) {
+        const auto sizes = label_sizes(groups.labels, groups.count);
+        std::vector<double> spread(groups.count);
+        for (std::size_t i = 0; i < points.rows; ++i)
+            spread[groups.labels[i]] += squared_distance(points[i], view(means)[groups.labels[i]], points.cols) /
+                                        static_cast<double>(sizes[groups.labels[i]]);
+        return spread;
+    };
+    const Matrix<T> centres = group_means<T>(points, partition.labels, partition.count),
+                    small = group_means<T>(points, fine.labels, fine.count);
+    const auto wide = spreads(partition, centres), own = spreads(fine, small);
+    const auto sizes = label_sizes(fine.labels, fine.count);
+    std::vector<std::uint32_t> islands;
+    for (std::uint32_t c = 0; c < fine.count; ++c) {
+        const auto far_from = [&](const T* centre, double spread) {
+            return squared_distance(view(small)[c], centre, points.cols) > least_squared_gap * std::max(spread, own[c]);
+        };
+        bool apart = sizes[c] >= fewest;
+        for (std::size_t k = 0; k < partition.count; ++k) apart &= far_from(view(centres)[k], wide[k]);
+        for (const auto island : islands) apart &= far_from(view(small)[island], own[island]);
+        if (apart) islands.push_back(c);
+    }
+    for (std::size_t i = 0; i < points.rows; ++i) {
+        if (std::binary_search(islands.begin(), islands.end(), fine.labels[i]))
+            partition.labels[i] = static_cast<std::uint32_t>(partition.count) + fine.labels[i];
+    }
+    return numbered_by_size(std::move(partition.labels));
+}
+
 /// Joins the two clusters whose union adds least to the squared error (Ward's rule), until `count` are left.
 template <class T>
 Partition merged_down(In<T> points, Partition partition, std::size_t count) {
@@ -66,12 +101,17 @@ Matrix<T> first_centroids(In<T> embedding, const Options& options) {
     const Matrix<T> points = take_rows<T>(embedding, Random(options.seed).sample(embedding.rows, most_cells));
     Partition partition;
     if (!options.kmeans) {
-        const Graph graph =
-            neighbour_graph(nearest_neighbours<T>(points, std::min(neighbours, n_rows(points) / 5 + 2)).indices);
-        partition =
-            options.clusters == 0
-                ? most_stable_partition(graph, options.seed)
-                : merged_down<T>(points, louvain_with_count(graph, options.clusters, options.seed), options.clusters);
+        const auto nearest = nearest_neighbours<T>(points, std::min(neighbours, n_rows(points) / 5 + 2)).indices;
+        const Graph graph = neighbour_graph(nearest);
+        if (options.clusters > 0) {
+            partition =
+                merged_down<T>(points, louvain_with_count(graph, options.clusters, options.seed), options.clusters);
+        } else {
+            const Graph close =
+                neighbour_graph(view(nearest).col_range(0, n_cols(nearest) / 2 + 1), EdgeWeights::shared_neighbours);
+            partition =
+                with_islands<T>(points, most_stable_partition(graph, options.seed), louvain(close, {3, options.seed}));
+        }
     }
     if (partition.count < options.clusters)
         partition = numbered_by_size(kmeans<T>(points, options.clusters, {.seed = options.seed}).labels);

@@ -125,6 +125,17 @@ inline AnyCounts overlaid(AnyCounts first, AnyCounts second) {
             }};
 }
 
+/// "type 1" is the largest.
+inline io::Strings names_by_size(const sweep::Results<float>& results) {
+    std::vector<double> sizes(results.mixture.n_types(), 1);
+    for (const sweep::CellFit& fit : results.fits) ++sizes[fit.type];
+    const auto ranks =
+        columns_of(best_of(sizes.size(), sizes.size(), [&](std::size_t k) { return sizes[k]; }), sizes.size());
+    io::Strings names;
+    for (const auto rank : ranks) names.push_back(concat("type ", rank + 1));
+    return names;
+}
+
 inline void annotate_cells(io::Table& obs, const sweep::Results<float>& results, const io::Strings& types,
                            const std::vector<std::uint32_t>& given, Json& summary) {
     const auto add = [&]<class Value>(const char* name, Value, const auto& value_of) {
@@ -137,7 +148,8 @@ inline void annotate_cells(io::Table& obs, const sweep::Results<float>& results,
         const std::uint32_t own = given.empty() ? sweep::no_type : given[results.calls.cells[i]];
         labels.push_back(own != sweep::no_type ? own : results.fits[i].type);
     }
-    put(obs, io::categorical("celltype", types, labels), summary);
+    const io::Groups in_use = io::groups_of(io::categorical("", types, labels));
+    put(obs, io::categorical("celltype", in_use.names, in_use.labels), summary);
     add("z_hat", std::int64_t{}, [](const auto& fit, std::size_t) { return fit.type + 1; });
     add("alpha_hat", float{}, [](const auto& fit, std::size_t) { return fit.alpha; });
     add("contamination_fraction", float{},
@@ -182,8 +194,7 @@ inline Json sweep_file(const SweepJob& job, const Settings& settings = {}) {
         const bool labelled = !known.labels.empty() && std::any_of(cells.begin(), cells.end(), [&](auto i) {
             return known.labels[i] != sweep::no_type;
         });
-        io::Strings types = labelled ? labels.names : io::Strings();
-        while (types.size() < results.mixture.n_types()) types.push_back(concat("type ", types.size() + 1));
+        const io::Strings types = labelled ? labels.names : detail::names_by_size(results);
         io::keep_cells(data, cells);
         add_warnings(summary, results.warnings);
         detail::annotate_cells(data.obs, results, types, known.labels, summary);

@@ -49,9 +49,8 @@ inline Json marker_dots(const AnyCounts& counts, const sweep::Results<float>& re
         const auto score = [&](std::uint32_t g) {
             double elsewhere = 0;
             for (const auto l : shown) elsewhere += l == k ? 0 : profiles[l][g] / static_cast<double>(shown.size() - 1);
-            return profiles[k][g] < 2e-4 ? 0
-                                         : std::sqrt(profiles[k][g]) *
-                                               std::min(std::log((profiles[k][g] + 1e-5) / (elsewhere + 1e-5)), 3.0);
+            return std::sqrt(std::min<double>(profiles[k][g], 2e-3)) *
+                   std::min(std::log((profiles[k][g] + 2e-5) / (1.3 * elsewhere + 2e-5)), 3.0);
         };
         for (const auto g : best_of(profiles.cols, 2, score)) {
             if (std::count(markers.begin(), markers.end(), g) == 0) markers.push_back(g);
@@ -130,7 +129,7 @@ inline void summarise_sweep(Json& summary, const AnyCounts& counts, const sweep:
                                     {"high", quantile(0.9)}});
     }
     for (const auto g : best_of(genes.size(), 15, [&](std::size_t gene) {
-             return results.removed[gene] * results.removed[gene] / (results.raw_gene_totals[gene] + 1);
+             return results.removed[gene] * std::pow(results.removed[gene] / (results.raw_gene_totals[gene] + 50), 3);
          })) {
         summary["most_removed"].push_back({{"gene", genes[g]},
                                            {"molecules", std::round(results.removed[g])},

@@ -127,17 +127,19 @@ inline std::string training_curves(const Json& summary) {
         if (lines[0].empty()) continue;
         const double margin = std::max(0.1 * (high - low), 0.02 * std::abs(high));
         Plot plot({"Epoch", 0, std::max(static_cast<double>(lines[0].size()), 5.0) + 1},
-                  {"Loss", low - margin, high + margin}, 200);
+                  {"Loss", low - margin, high + margin}, 200, 80);
         for (const std::size_t held_out : {0, 1}) {
             plot.line(lines[held_out], category_colour(held_out));
             for (std::size_t e = 0; lines[held_out].size() <= 30 && e < lines[held_out].size(); ++e)
                 plot.dots({{lines[held_out][e][0], lines[held_out][e][1], category_colour(held_out)}}, 6);
         }
-        figures +=
-            figure(concat("Training: ", stage), plot.svg(),
-                   lines[1].empty()
-                       ? "A warm start begins near its end, so a flat curve is normal; a rising one is not."
-                       : legend({{category_colour(0), "training cells"}, {category_colour(1), "held-out cells"}}));
+        figures += figure(
+            concat("Training: ", stage), plot.svg(),
+            lines[1].empty()
+                ? (std::string_view(stage).starts_with("modelling")
+                       ? "The negative log-likelihood of a count. It should fall."
+                       : "The reconstruction error. It starts from the PCA, so it should stay within a few percent.")
+                : legend({{category_colour(0), "training cells"}, {category_colour(1), "held-out cells"}}));
     }
     return figures;
 }

@@ -46,7 +46,7 @@ inline std::string remarks(const Json& summary) {
 inline std::string sample_table(const std::vector<Json>& samples) {
     std::string rows =
         "<tr><th>Sample<th>Verdict<th class=n>Cells<th class=n>Doublets<th class=n>Median molecules<th "
-        "class=n>Removed<th class=n>Ambient a cell";
+        "class=n>Removed<th class=n>Ambient per cell";
     for (const Json& s : samples) {
         rows += concat("<tr><td>", text_of(s["name"], 80), "<td>", verdict(s));
         if (!s.contains("error")) {

@@ -47,7 +47,7 @@ inline std::string removed_by_cell(const Json& summary) {
         plot.segment(x, 0, x, bins[b], category_colour(0), 0.9 * (plot.px(step) - plot.px(0)));
     }
     return figure("Contamination by cell", plot.svg(),
-                  "Small cells lose a larger share, since droplets hold like amounts of soup.");
+                  "A tail to the right is mostly small cells, of which the same soup is a larger share.");
 }
 
 /// A plot with a labelled row for each of the first items.
@@ -71,22 +71,26 @@ inline std::string removed_by_type(const Json& summary) {
                      category_colour(4), 4);
         plot.dots({{100 * types[k]["removed"].get<double>(), y, category_colour(0)}}, 9);
     }
-    return figure(
-        "Contamination by type", plot.svg(),
-        concat("The median and the middle 80% of cells, in the ", rows, " largest of ", types.size(), " types."));
+    return figure("Contamination by type", plot.svg(),
+                  concat("The median and the middle 80% of cells",
+                         rows < types.size() ? concat(", in the largest of ", types.size(), " types.") : "."));
 }
 
 inline std::string most_removed(const Json& summary) {
     const Json& genes = summary["most_removed"];
     if (genes.empty()) return "";
-    Plot plot = rows_plot(genes, genes.size(), "gene", "The gene's molecules removed (%)", 100, "Gene");
+    double most = 0.01;
+    for (const Json& gene : genes) most = std::max(most, gene["share"].get<double>());
+    Plot plot =
+        rows_plot(genes, genes.size(), "gene", "The gene's molecules removed (%)", std::min(120 * most, 118.0), "Gene");
     for (std::size_t g = 0; g < genes.size(); ++g) {
         const double y = -static_cast<double>(g), share = 100 * genes[g]["share"].get<double>();
         plot.segment(0, y, share, y, category_colour(0), 10);
-        if (share < 80) plot.text(plot.px(share) + 5, plot.py(y) + 4, whole(genes[g]["molecules"]), "start");
+        plot.text(plot.px(share) + 5, plot.py(y) + 4, whole(genes[g]["molecules"]), "start");
     }
-    return figure("Genes most removed", plot.svg(),
-                  "Ranked by the molecules removed (the number at each bar) times their share.");
+    return figure(
+        "Genes most removed", plot.svg(),
+        "Ranked by the molecules removed (the number at each bar) and, more heavily, by their share of the gene.");
 }
 
 /// Each value is {share of cells, mean count} before, then the same after.
