@@ -48,6 +48,10 @@ TEST_CASE("a dense table that is ambiguous or broken is refused with the cause")
     CHECK_REFUSED(read("gene,a,b\nx,1,2\ny,3,-4\n"), "negative");
     CHECK_REFUSED(read("gene,a,b\nx\xe9,1,2\n"), "UTF-8");
     CHECK_REFUSED(read(std::string("\xff\xfeg\0e\0", 6)), "UTF-16");
+    CHECK_REFUSED(read("gene;a;b\nx;1;2\ny;3;1.200\n"), "thousands");
+    CHECK_REFUSED(read("gene,a,b\nx,1,2\nTotal,1,2\n"), "'Total'");
+    CHECK_REFUSED(read("gene,a,b\nunit,n,n\nx,1,2\n"), "two header rows");
+    CHECK_REFUSED(read("cell1,cell2,cell3\n0,1,2\n0,1,2\n"), "not names");
     CHECK_REFUSED(read(""), "empty");
     CHECK_REFUSED(read(io::detail::gzipped("gene,a,b\nx,1,2\n").substr(0, 20)), "cut short");
 }
@@ -109,6 +113,7 @@ TEST_CASE("barcode lists and label tables are matched by name") {
         CHECK(labels.names == io::Strings{"B cell", "T, naive"});
         CHECK(labels.labels == std::vector<std::uint32_t>{0, UINT32_MAX, 1});
     }
+    CHECK(io::match_table({{"barcode"}, {"AAAAAAAA-1"}, {"CCCCCCCC-1"}}, {"CCCCCCCC-1"}).unmatched == 1);
     CHECK_REFUSED(table("CCCC\nGGGG\n"), "none of its barcodes");
     CHECK_REFUSED(io::labels_of(table("AAAC,B\nAAAC,T\n"), 3), "two labels");
     CHECK_REFUSED(io::labels_of(table("barcode,a,b\nAAAC,B,C\n"), 3), "'celltype'");

@@ -33,7 +33,8 @@ struct GroupSums {
         add_elements(cells, other.cells);
         for (const auto part : {&GroupSums::counts, &GroupSums::detected, &GroupSums::logs, &GroupSums::squares}) {
             for (std::size_t k = 0; k < cells.size(); ++k) {
-                for (std::size_t j = 0; j < genes.size(); ++j) view(this->*part)[k][genes[j]] += view(other.*part)[k][j];
+                for (std::size_t j = 0; j < genes.size(); ++j)
+                    view(this->*part)[k][genes[j]] += view(other.*part)[k][j];
             }
         }
     }
@@ -71,8 +72,8 @@ GroupSums group_sums(const Counts& counts, std::span<const std::uint32_t> groups
 }
 
 struct MarkerOptions {
-    std::size_t count = 50;         ///< the most for each group
-    double least_detected = 0.1;    ///< share of the group's cells
+    std::size_t count = 50;       ///< the most for each group
+    double least_detected = 0.1;  ///< share of the group's cells
     double least_log2_change = 0.5;
     double least_t = 4;  ///< Welch's statistic: keeps the chance findings of a small group out
 };
@@ -119,7 +120,9 @@ inline std::vector<std::vector<Marker>> marker_genes(const GroupSums& sums, cons
                 t >= options.least_t)
                 markers[k].push_back(marker);
         }
-        const auto rank = [](const Marker& m) { return m.effect * (std::max(m.detected_in - m.detected_out, 0.0) + 0.1); };
+        const auto rank = [](const Marker& m) {
+            return m.effect * (std::max(m.detected_in - m.detected_out, 0.0) + 0.1);
+        };
         std::stable_sort(markers[k].begin(), markers[k].end(),
                          [&](const Marker& a, const Marker& b) { return rank(a) > rank(b); });
         markers[k].resize(std::min(markers[k].size(), options.count));

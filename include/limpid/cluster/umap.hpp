@@ -177,8 +177,8 @@ Matrix<float> umap_layout(In<T> points, const UmapOptions& options) {
 /// The weighted mean of the neighbours' places, leaving out those far from the place on which most of them agree:
 /// a mean over two islands would lie in the sea between them.
 template <class T>
-void place_among(std::span<const std::uint32_t> neighbours, std::span<const T> distances, In<float> layout, float* weights,
-                 float* place) {
+void place_among(std::span<const std::uint32_t> neighbours, std::span<const T> distances, In<float> layout,
+                 float* weights, float* place) {
     fuzzy_memberships(distances, weights);
     const auto close = [&](std::size_t a, std::size_t b) {
         const float dx = layout[neighbours[a]][0] - layout[neighbours[b]][0];
@@ -207,7 +207,8 @@ void place_among(std::span<const std::uint32_t> neighbours, std::span<const T> d
 /// regions, which keeps the time for a query near the square root of their number.
 template <class T>
 Matrix<float> place_in_umap(In<T> points, In<float> layout, In<T> queries, const UmapOptions& options = {}) {
-    require(points.rows > 0 && layout.rows == points.rows && layout.cols == 2, "a layout has two columns, one row a point");
+    require(points.rows > 0 && layout.rows == points.rows && layout.cols == 2,
+            "a layout has two columns, one row a point");
     constexpr std::size_t regions_searched = 3, neighbours = 8;
     const std::size_t n_regions = ceil_div(points.rows, 400);
     const auto centres = kmeans<T>(points, n_regions, {.iterations = 5, .trials = 1, .seed = options.seed}).centres;
@@ -235,7 +236,8 @@ Matrix<float> place_in_umap(In<T> points, In<float> layout, In<T> queries, const
 /// rare, for it to get an island of its own.
 template <class T>
 Matrix<float> umap(In<T> points, const UmapOptions& options = {}, std::span<const std::uint32_t> groups = {}) {
-    require(points.cols > 0 && options.neighbours > 0 && options.sketch > 0, "UMAP needs dimensions, neighbours and a sketch");
+    require(points.cols > 0 && options.neighbours > 0 && options.sketch > 0,
+            "UMAP needs dimensions, neighbours and a sketch");
     require(groups.empty() || groups.size() == points.rows, "there must be one group for each point");
     if (points.rows <= options.sketch) return detail::umap_layout<T>(points, options);
     const auto sketch = sample_keeping_groups(points.rows, options.sketch, groups, options.seed);

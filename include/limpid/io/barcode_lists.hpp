@@ -72,17 +72,27 @@ inline MatchedTable match_table(std::vector<Record> records, const Strings& barc
     }
     require(most > 0, "none of its barcodes is in the matrix: it has ", shown(records.back()[0]),
             " and the matrix has ", shown(barcodes.empty() ? "" : barcodes[0]), ". Check that both are of one sample");
+    std::vector<Record> above;
     for (Record& record : records) {
         if (const std::uint32_t row = row_of(record, table.barcode_column); row != UINT32_MAX) {
             table.rows.push_back(row);
             table.records.push_back(std::move(record));
-        } else if (!table.rows.empty()) {
-            ++table.unmatched;
+        } else if (table.rows.empty()) {
+            above.push_back(std::move(record));
         } else {
-            table.unmatched += !table.header.empty() && table.header.size() == record.size() && record.size() > 1;
-            table.header = std::move(record);
+            ++table.unmatched;
         }
     }
+    // Above the first match lie titles and a header, and barcodes that the matrix lacks, which look like the others.
+    const std::string& model = table.records[0][table.barcode_column];
+    const auto like_a_barcode = [&](const Record& record) {
+        const auto same_kind = [](char a, char b) { return (a >= 'a') == (b >= 'a') && (a >= 'A') == (b >= 'A'); };
+        return record.size() == table.records[0].size() && model.size() >= 8 &&
+               std::equal(model.begin(), model.end(), record[table.barcode_column].begin(),
+                          record[table.barcode_column].end(), same_kind);
+    };
+    table.unmatched += std::erase_if(above, like_a_barcode);
+    if (!above.empty()) table.header = std::move(above.back());
     require(table.unmatched <= most, "only ", most, " of its ", most + table.unmatched,
             " barcodes are in the matrix. Check that both are of one sample");
     if (table.header.size() + 1 == table.records[0].size())

@@ -45,6 +45,8 @@ inline int gene_likeness(const Strings& names) {
 struct DenseRows {
     Strings names;
     Csr<> values;
+    std::string like_thousands = {};  ///< a value such as 1.200
+    bool has_decimals = false;        ///< a value with a point that can only be a decimal one
 };
 
 inline DenseRows parse_dense_rows(std::string_view text, char separator, std::size_t width) {
@@ -62,6 +64,12 @@ inline DenseRows parse_dense_rows(std::string_view text, char separator, std::si
                            ", which is not a number. Write counts "
                            "with a decimal point and no thousands separator, and keep only names and counts"));
             }
+            if (const std::size_t point = field.size() > 1 ? field.find('.') : std::string_view::npos;
+                point != std::string_view::npos) {
+                if (point >= 1 && point <= 3 && field.size() == point + 4 && field[0] != '0')
+                    rows.like_thousands = field;
+                rows.has_decimals |= field != rows.like_thousands;
+            }
             if (*value != 0) rows.values.push(fields - 2, *value);
             numbers += fields <= width + 1 ? 1 : width + 1;
         });
@@ -74,6 +82,21 @@ inline DenseRows parse_dense_rows(std::string_view text, char separator, std::si
         rows.values.end_cell();
     }
     return rows;
+}
+
+/// Spreadsheets invite a row or column of totals, and a table may lack its column of names.
+inline void check_names(const Strings& rows, const Strings& columns) {
+    bool numbers = true;
+    for (const Strings* names : {&rows, &columns}) {
+        for (std::size_t i = 0; i < names->size(); ++i) {
+            const std::string name = lower((*names)[i]);
+            require(name != "total" && name != "totals" && name != "sum" && name != "grand total",
+                    "it has a row or column ", shown((*names)[i]), ", which would pass for a gene or cell; delete it");
+            numbers &= names != &rows || parse_count(name).has_value();
+        }
+    }
+    require(!numbers || made_unique(rows) == rows,
+            "its first column holds numbers that repeat, not names; add the names of the rows");
 }
 
 }  // namespace detail
@@ -101,9 +124,12 @@ Dataset parse_dense(Source& source, const ReadOptions& options) {
                detail::parse_count((&line + 1)->first[fields / 2]);
     });
     require(fields >= 2 && header != top.end() && header->first.size() <= fields,
-            "it is not a table of counts with a header and a name at the start of each row, nor of another format that "
-            "limpid reads "
-            "(10x HDF5, h5ad, loom, MatrixMarket)");
+            "it is neither 10x HDF5, h5ad, loom nor MatrixMarket, nor a table of counts with a header and, in each "
+            "row, one name followed by numbers alone; "
+            "if it has further columns of text, delete them");
+    require(header == top.begin() || fields < 3 || (header - 1)->first.size() + 1 < std::max<std::size_t>(fields, 4),
+            "it has two header rows, starting with ", listed(header == top.begin() ? Record() : (header - 1)->first, 3),
+            "; keep only the one that names the columns");
     const std::size_t width = fields - 1, corners = header->first.size() - width;
     Strings columns, corner, rows;
     for (std::size_t i = 0; i < header->first.size(); ++i) {
@@ -112,13 +138,19 @@ Dataset parse_dense(Source& source, const ReadOptions& options) {
     }
     std::vector<Csr<>> parts;
     double bytes = 0;
+    std::string like_thousands;
+    bool has_decimals = false;
     const auto parse = [&](const std::string& piece) { return detail::parse_dense_rows(piece, separator, width); };
     parse_pieces(std::string(header->second), source, parse, [&](detail::DenseRows part) {
         for (std::size_t i = 0; i < part.names.size(); ++i) rows.push_back(part.names[i]);
         require_memory(bytes += 16.0 * static_cast<double>(part.values.n_stored()), options.memory,
                        "reading the table so far");
         parts.push_back(std::move(part.values));
+        like_thousands = std::max(like_thousands, part.like_thousands), has_decimals |= part.has_decimals;
     });
+    require(like_thousands.empty() || has_decimals, "the point in ", shown(like_thousands),
+            " may set thousands apart or mark decimals; save the table without thousands separators");
+    detail::check_names(rows, columns);
     const int evidence =
         2 * (detail::gene_likeness(rows) - detail::gene_likeness(columns)) + detail::gene_likeness(corner);
     require(options.rows != Rows::detect || evidence != 0,
