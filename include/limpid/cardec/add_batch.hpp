@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <limpid/cardec/embed.hpp>
+#include <limpid/core/vector_math.hpp>
 
 namespace limpid::cardec {
 

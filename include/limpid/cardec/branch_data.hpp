@@ -9,6 +9,7 @@
 
 #include <limpid/cardec/autoencoder_step.hpp>
 #include <limpid/cardec/model.hpp>
+#include <limpid/core/vector_math.hpp>
 
 namespace limpid::cardec {
 

@@ -11,6 +11,7 @@
 #include <limpid/cardec/options.hpp>
 #include <limpid/cluster/kmeans.hpp>
 #include <limpid/cluster/louvain.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/metrics/agreement.hpp>
 
 namespace limpid::cardec {

@@ -12,6 +12,7 @@
 #include <limpid/cardec/genes.hpp>
 #include <limpid/cardec/offsets.hpp>
 #include <limpid/cardec/states.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/preprocess/pca.hpp>
 
 namespace limpid::cardec {

@@ -12,6 +12,7 @@
 
 #include <limpid/cardec/gene_layer.hpp>
 #include <limpid/core/any_counts.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/nn/negative_binomial.hpp>
 
 namespace limpid::cardec {

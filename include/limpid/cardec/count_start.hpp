@@ -10,6 +10,7 @@
 
 #include <limpid/cardec/count_model.hpp>
 #include <limpid/cluster/kmeans.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/preprocess/gene_stats.hpp>
 
 namespace limpid::cardec {

@@ -9,6 +9,7 @@
 
 #include <limpid/cardec/count_start.hpp>
 #include <limpid/cardec/model.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/preprocess/scaling.hpp>
 
 namespace limpid::cardec {

@@ -15,6 +15,7 @@
 #include <limpid/cardec/centroids.hpp>
 #include <limpid/cardec/count_training.hpp>
 #include <limpid/cardec/sketch.hpp>
+#include <limpid/core/vector_math.hpp>
 
 namespace limpid::cardec {
 

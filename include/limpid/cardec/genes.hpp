@@ -10,6 +10,7 @@
 
 #include <limpid/cardec/options.hpp>
 #include <limpid/core/any_counts.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/preprocess/scaling.hpp>
 #include <limpid/preprocess/variable_genes.hpp>
 

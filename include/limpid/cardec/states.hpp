@@ -13,6 +13,7 @@
 #include <limpid/cardec/options.hpp>
 #include <limpid/cluster/kmeans.hpp>
 #include <limpid/core/blas.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/preprocess/gene_stats.hpp>
 
 namespace limpid::cardec {

@@ -8,6 +8,7 @@
 #include <limpid/cluster/neighbours.hpp>
 #include <limpid/cluster/partition.hpp>
 #include <limpid/core/random.hpp>
+#include <limpid/core/vector_math.hpp>
 
 namespace limpid {
 

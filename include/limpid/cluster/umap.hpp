@@ -28,6 +28,7 @@ inline constexpr float umap_a = 0.9922F, umap_b = 1.1122F;
 
 #define LIMPID_KERNELS <limpid/cluster/umap.inl>
 #include <limpid/core/simd/for_each_isa.inl>
+#include <limpid/core/vector_math.hpp>
 
 namespace limpid {
 

@@ -10,6 +10,7 @@
 
 #include <limpid/cardec/centroids.hpp>
 #include <limpid/cluster/sample.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/metrics/mixing.hpp>
 #include <limpid/pipeline/embedded_result.hpp>
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <limpid/cluster/sample.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/pipeline/common.hpp>
 #include <limpid/preprocess/scaling.hpp>
 #include <limpid/sweep/results.hpp>

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <limpid/core/progress.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/sweep/loads.hpp>
 #include <limpid/sweep/refine_labels.hpp>
 #include <limpid/sweep/silent_genes.hpp>

@@ -11,6 +11,7 @@
 #include <limpid/core/blas.hpp>
 #include <limpid/core/chosen_cells.hpp>
 #include <limpid/core/sparse_product.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/sweep/cell_mixture.hpp>
 #include <limpid/sweep/expectation.hpp>
 

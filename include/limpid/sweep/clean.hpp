@@ -11,6 +11,7 @@
 
 #define LIMPID_KERNELS <limpid/sweep/clean.inl>
 #include <limpid/core/simd/for_each_isa.inl>
+#include <limpid/core/vector_math.hpp>
 
 namespace limpid::sweep {
 

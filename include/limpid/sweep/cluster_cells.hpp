@@ -7,6 +7,7 @@
 
 #include <limpid/cluster/louvain.hpp>
 #include <limpid/cluster/neighbours.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/preprocess/pca.hpp>
 #include <limpid/preprocess/scaling.hpp>
 #include <limpid/preprocess/variable_genes.hpp>

@@ -13,6 +13,7 @@
 
 #include <limpid/core/blas.hpp>
 #include <limpid/core/chosen_cells.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/sweep/anchor.hpp>
 
 namespace limpid::sweep {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <limpid/core/progress.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/sweep/barcodes.hpp>
 #include <limpid/sweep/expectation.hpp>
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <limpid/core/any_counts.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/sweep/call_cells.hpp>
 #include <limpid/sweep/clean.hpp>
 

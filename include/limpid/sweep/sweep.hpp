@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <limpid/core/vector_math.hpp>
 #include <limpid/sweep/options.hpp>
 #include <limpid/sweep/results.hpp>
 
