@@ -5,6 +5,11 @@ function(limpid_executable name libraries)
   target_link_libraries(${name} PRIVATE ${libraries})
   target_compile_options(${name} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
                                          $<$<BOOL:${LIMPID_WERROR}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # When it inlines std::string, g++ 12 warns of sizes above 2^63 on paths that cannot be taken.
+    target_compile_options(${name} PRIVATE -Wno-stringop-overflow -Wno-stringop-overread -Wno-restrict
+                                           -Wno-array-bounds)
+  endif()
 endfunction()
 
 # Parsing these takes three seconds in every source file.

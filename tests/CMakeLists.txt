@@ -39,13 +39,13 @@ if(LIMPID_FUZZ)
   target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer,address,undefined)
 endif()
 
-# The C++ blocks of the library guide, as one program. The first holds its includes.
+# The C++ blocks of the library guide, as one program.
 set(guide ${PROJECT_SOURCE_DIR}/docs/library.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${guide})
 file(READ ${guide} text)
 string(REGEX REPLACE "```cpp\n([^`]*)```" "@@\\1@" text "${text}")
-string(REGEX REPLACE "^[^@]*@@([^@]*)@[^@]*" "\\1int main() {\n" text "${text}")
-string(REGEX REPLACE "@@([^@]*)@[^@]*" "\\1" text "${text}")
+string(REGEX REPLACE "[^@]*@@([^@]*)@[^@]*" "\\1" text "${text}")
+string(REPLACE "using namespace limpid;" "using namespace limpid;\nint main() {" text "${text}")
 file(CONFIGURE OUTPUT guide.cpp CONTENT "${text}}\n")
 limpid_executable(test_guide limpid::limpid ${CMAKE_CURRENT_BINARY_DIR}/guide.cpp)
 target_compile_options(test_guide PRIVATE -O1)

@@ -18,7 +18,7 @@ struct Pieces {
     std::string_view text;
     std::string next() {
         const std::size_t end = std::min(text.find('\n', 200), text.size() - 1) + 1;
-        const std::string piece(text.substr(0, end));
+        std::string piece(text.substr(0, end));
         text.remove_prefix(piece.size());
         return piece;
     }

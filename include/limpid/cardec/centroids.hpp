@@ -13,6 +13,7 @@
 #include <limpid/cluster/louvain.hpp>
 #include <limpid/core/vector_math.hpp>
 #include <limpid/metrics/agreement.hpp>
+#include <limpid/preprocess/gene_stats.hpp>
 
 namespace limpid::cardec {
 

@@ -71,7 +71,7 @@ struct ModelReader {
         if (!other_width && n > 0) std::memcpy(first, left.data(), n * width);
         for (std::size_t i = 0; other_width && i < n; ++i) {
             Other value;
-            std::memcpy(&value, &left[i * width], width);
+            std::memcpy(&value, &left[i * width], sizeof value);
             first[i] = static_cast<Number>(value);
         }
         left = left.subspan(n * width);

@@ -76,12 +76,15 @@ double sum_blocks(std::size_t n, std::size_t block, const Term& term) {
     return sum;
 }
 
+/// How many pieces of a stream to work on at once. No result may depend on it.
+inline std::size_t wave_size() { return 2 * static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()); }
+
 /// Runs `make(first, last)` on ranges of `block` items in parallel, and hands the results to `take` in order while the
 /// next ones are made. `between(done)` is called from the calling thread after each wave of ranges.
 template <class Make, class Take, class Between>
 void stream_blocks(std::size_t n, std::size_t block, const Make& make, const Take& take, const Between& between) {
     const std::size_t blocks = ceil_div(n, block);
-    const auto wave = static_cast<std::size_t>(2 * tbb::this_task_arena::max_concurrency());
+    const std::size_t wave = wave_size();
     std::vector<std::optional<decltype(make(n, n))>> ready, next;
     for (std::size_t done = 0; done < blocks || !ready.empty(); ready.swap(next)) {
         next.clear();

@@ -146,8 +146,7 @@ private:
         }
         auto bytes = std::make_shared<const Buffer<char>>(decode(chunk));
         const std::lock_guard lock(recent_mutex_);
-        if (recent_.size() >= static_cast<std::size_t>(2 * tbb::this_task_arena::max_concurrency()))
-            recent_.pop_front();
+        if (recent_.size() >= wave_size()) recent_.pop_front();
         return recent_.emplace_back(chunk, std::move(bytes)).second;
     }
 

@@ -112,8 +112,7 @@ inline Table read_features(const Path& file, const Path& symbols) {
 }  // namespace detail
 
 inline Path barcodes_beside(const Path& matrix) {
-    const Path list =
-        detail::list_beside(matrix, {"barcodes.tsv", "barcodes.txt", "barcodes.csv", "cell_metadata.csv"});
+    Path list = detail::list_beside(matrix, {"barcodes.tsv", "barcodes.txt", "barcodes.csv", "cell_metadata.csv"});
     require(!list.empty(),
             "no list of barcodes (such as barcodes.tsv.gz) lies beside it; keep the three files together");
     return list;

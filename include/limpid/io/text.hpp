@@ -95,7 +95,7 @@ inline std::string_view take_line(std::string_view& text) {
 /// `take` gets the results in order.
 template <class Source, class Parse, class Take>
 void parse_pieces(std::string first, Source& source, const Parse& parse, const Take& take) {
-    const auto wave = static_cast<std::size_t>(2 * tbb::this_task_arena::max_concurrency());
+    const std::size_t wave = wave_size();
     std::vector<std::string> pieces{std::move(first)};
     while (!pieces.empty()) {
         std::vector<std::string> later;

@@ -42,7 +42,7 @@ double nb_gamma_terms(T* counts, const T* dispersions, std::size_t n) {
     for (std::size_t j = 0; j < n; j += lanes<T>) {
         const Vec<T> x = load(counts + j, n - j), theta = load(dispersions + j, n - j, 1);
         const Raised<T> low = raise<T>(theta), high = raise<T>(theta + x);
-        const Vec<T> gap = (theta < 8) & (theta + x >= 8) ? x - 8 : x;  // high.z - low.z
+        const Vec<T> gap = ((theta < 8) & (theta + x >= 8)) ? x - 8 : x;  // high.z - low.z
         const Vec<T> log_ratio = log1p<T>(gap / low.z);
         const Vec<T> rising = (low.z - T(0.5)) * log_ratio + gap * (log<T>(high.z) - 1) + stirling_tail<T>(high.z) -
                               stirling_tail<T>(low.z) - log<T>(high.product / low.product);

@@ -62,7 +62,8 @@ inline std::string sample_table(const std::vector<Json>& samples) {
 inline std::string settings_table(const std::string& title, const Json& summary) {
     std::string options;
     for (const auto& [name, value] : summary["options"].items()) {
-        if (value != "") options += concat(options.empty() ? "" : ", ", escaped(name), '=', text_of(value, 200));
+        if (!text_of(value).empty())
+            options += concat(options.empty() ? "" : ", ", escaped(name), '=', text_of(value, 200));
     }
     return concat("<tr><th>", title, "<td>limpid ", text_of(summary["version"]), ", seed ", text_of(summary["seed"]),
                   "<br>", element("code", options));
