@@ -2,6 +2,7 @@
 #include <malloc.h>
 #endif
 #include <oneapi/tbb/global_control.h>
+#include <sys/resource.h>
 
 #include "program.hpp"
 
@@ -45,6 +46,10 @@ int main(int argc, char** argv) {
     mallopt(M_MMAP_THRESHOLD, 16 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
 #endif
+    if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {  // each input that stays on disk stays open
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
     cli::Program program;
     program.app.require_subcommand(1);
     program.app.set_version_flag("--version", std::string(limpid::version));

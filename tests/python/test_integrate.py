@@ -73,6 +73,12 @@ def test_embedding_only_is_the_full_runs_embedding(fitted, batches, tmp_path):
     assert np.allclose(opened(tmp_path / "out.h5ad").obsm["X_cardec"], opened(fitted).obsm["X_cardec"], atol=1e-3)
 
 
+def test_empty_droplets_are_not_trained_on(study, tmp_path):
+    said = limpid("integrate", study / "batch0.h5ad", "--embedding-only", "-o", tmp_path / "o.h5ad").stderr
+    obs = opened(tmp_path / "o.h5ad").obs
+    assert "shallow_cells" in said and obs["trained_on"][obs["cell_type"] == "empty"].mean() < 0.5
+
+
 def test_missing_batch_labels_are_counted(batches, tmp_path):
     data = opened(batches)
     data.obs.loc[data.obs_names[:7], "batch"] = None

@@ -26,8 +26,8 @@ TEST_CASE("cells are called on clear, weak and shallow knees, and above a sea of
                                                {80.0, 5000, 2.0},
                                                {1500.0, 300'000, 1.0},
                                                {2000.0, 300, 100.0}}) {
-        CAPTURE(depth);
-        CAPTURE(empties);
+        const std::string which = concat("depth ", depth, ", empties ", empties);
+        CAPTURE(which);
         const auto [recall, precision] = accuracy(sweep::call_cells(drawn(500, depth, empties, soup)), 500);
         CHECK(recall > 0.95);
         CHECK(precision > 0.97);

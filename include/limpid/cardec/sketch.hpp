@@ -46,16 +46,18 @@ inline Survey survey(const AnyCounts& counts, const Design& design) {
     return result;
 }
 
-/// The cells that are deep enough, for the study or for their own batch, and are not held out.
+/// The cells that are deep enough, for the study or for their own batch, and are not held out. The batch's median
+/// is weighted by depth, so that empty droplets, however many, do not lower it.
 inline std::vector<std::uint32_t> trainable_cells(const Survey& surveyed, const Design& design,
                                                   const Options& options) {
-    std::vector<std::vector<std::uint32_t>> detected(count_labels(design.batch));
+    std::vector<std::vector<double>> detected(count_labels(design.batch));
     for (std::size_t i = 0; i < surveyed.detected.size(); ++i)
         detected[design.batch_of(i)].push_back(surveyed.detected[i]);
     std::vector<double> least;
     for (auto& genes : detected) {
-        const double relative =
-            options.least_share_of_batch > 0 ? options.least_share_of_batch * median(std::move(genes)) : INFINITY;
+        const double relative = options.least_share_of_batch > 0
+                                    ? options.least_share_of_batch * total_of_middle_molecule(std::move(genes))
+                                    : INFINITY;
         least.push_back(std::max(1.0, std::min<double>(options.least_genes, relative)));
     }
     std::vector<std::uint32_t> cells;

@@ -169,7 +169,11 @@ Csr<Value, Index> transform_cells(const Counts& counts, std::size_t width, const
 }
 
 /// Adding 2^23 rounds a smaller float to a whole number. Unlike std::floor, this vectorises on any processor.
-inline bool is_whole(float x) { return (std::abs(x) + 0x1p23F - 0x1p23F == std::abs(x)) | (std::abs(x) >= 0x1p23F); }
+inline bool is_whole(float x) {
+    const float size = std::abs(x);
+    const bool rounds_to_itself = size + 0x1p23F - 0x1p23F == size, large = size >= 0x1p23F;
+    return rounds_to_itself | large;
+}
 
 /// Throws unless every gene index of a cell is below `n_genes` and every count is finite and not negative.
 template <class Genes, class Values>

@@ -105,7 +105,9 @@ inline void check_names(const Strings& rows, const Strings& columns) {
 template <class Source>
 Dataset parse_dense(Source& source, const ReadOptions& options) {
     std::string first = source.next();
-    for (std::string more; std::count(first.begin(), first.end(), '\n') < 12 && !(more = source.next()).empty();)
+    const auto ends_line = [](char c) { return c == '\n' || c == '\r'; };
+    for (std::string more;
+         std::count_if(first.begin(), first.end(), ends_line) < 24 && !(more = source.next()).empty();)
         first += more;
     std::string_view text = first;
     const char separator = take_separator(text, "\t,;| ");

@@ -50,7 +50,12 @@ public:
     std::string next() {
         std::string piece = std::move(rest_);
         std::size_t end = std::string::npos;
-        while (fill(piece) && (end = piece.find_last_of("\r\n")) == std::string::npos) {
+        for (std::size_t searched = 0; fill(piece); searched = piece.size()) {
+            if (const auto found = std::string_view(piece).substr(searched).find_last_of("\r\n");
+                found != std::string::npos) {
+                end = searched + found;
+                break;
+            }
             require(piece.size() < longest_line, "it has a line of over a gigabyte");
         }
         rest_ = end == std::string::npos ? "" : piece.substr(end + 1);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -18,6 +19,23 @@ double median(std::vector<T> values) {
     const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
     std::nth_element(values.begin(), middle, values.end());
     return values.size() % 2 == 1 ? *middle : (*middle + *std::max_element(values.begin(), middle)) / 2.0;
+}
+
+/// The total of the barcode that holds the middle molecule, so that barcodes of a count or two do not decide it.
+inline double total_of_middle_molecule(std::vector<double> totals) {
+    double wanted = std::accumulate(totals.begin(), totals.end(), 0.0) / 2;
+    auto first = totals.begin(), last = totals.end();
+    while (last - first > 1) {
+        const auto middle = first + (last - first) / 2;
+        std::nth_element(first, middle, last);
+        const double below = std::accumulate(first, middle, 0.0);
+        if (below >= wanted) {
+            last = middle;
+        } else {
+            first = middle, wanted -= below;
+        }
+    }
+    return totals.empty() ? 0 : *first;
 }
 
 struct CellStats {

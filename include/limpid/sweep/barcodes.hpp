@@ -12,6 +12,7 @@
 
 #include <limpid/core/csr.hpp>
 #include <limpid/core/random.hpp>
+#include <limpid/preprocess/gene_stats.hpp>
 
 namespace limpid::sweep {
 
@@ -94,23 +95,6 @@ std::vector<double> gene_totals(const Counts& counts, std::span<const std::uint3
                      });
     };
     return reduce_blocks(barcodes.size(), 1024, std::vector<double>(counts.n_genes()), add, add_elements);
-}
-
-/// The total of the barcode that holds the middle molecule, so that barcodes of a count or two do not decide it.
-inline double total_of_middle_molecule(std::vector<double> totals) {
-    double wanted = std::accumulate(totals.begin(), totals.end(), 0.0) / 2;
-    auto first = totals.begin(), last = totals.end();
-    while (last - first > 1) {
-        const auto middle = first + (last - first) / 2;
-        std::nth_element(first, middle, last);
-        const double below = std::accumulate(first, middle, 0.0);
-        if (below >= wanted) {
-            last = middle;
-        } else {
-            first = middle, wanted -= below;
-        }
-    }
-    return totals.empty() ? 0 : *first;
 }
 
 /// What the empty droplets say of the ambient RNA.
