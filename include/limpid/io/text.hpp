@@ -77,9 +77,9 @@ private:
         text.resize(before + piece_bytes);
         const int got = gzread(file_.get(), text.data() + before, piece_bytes);
         int status = Z_OK;
-        const char* cause = gzerror(file_.get(), &status);
-        require(got >= 0 && status == Z_OK, "it is damaged or cut short (",
-                cause + std::string_view(cause).rfind(": ") + 2, "); copy or download it again");
+        gzerror(file_.get(), &status);
+        require(status != Z_ERRNO, "it cannot be read: ", std::strerror(errno));
+        require(got >= 0 && status == Z_OK, "it is damaged or cut short; copy or download it again");
         text.resize(before + got);
         return got > 0;
     }

@@ -19,11 +19,13 @@ struct GeneLevel {
     double typical = 0;  ///< what they would hold if they expressed it as the sample does
 };
 
+/// Where most faint genes are off, as the other species' are in a mixture, a stray count or two is no evidence.
+inline double lenience_of(double prior_odds) { return detail::ramp(prior_odds, 2, 4); }
+
 /// Whether the count is better explained by contamination alone (negative binomial) than with expression of unknown
 /// level on top (geometric). The further below the typical level contamination lies, the less exactly it need fit.
 inline bool is_silent(const GeneLevel& level, double prior_odds = 0.5) {
-    // Where most faint genes are off, as the other species' are in a mixture, a stray count or two is no evidence.
-    const double lenience = detail::ramp(prior_odds, 2, 4), count = level.count, typical = level.typical;
+    const double lenience = lenience_of(prior_odds), count = level.count, typical = level.typical;
     const double foreign = level.foreign + lenience * std::min(typical / 12, 2.0),
                  least_odds = 1 / std::clamp(prior_odds, 0.5, 8.0);
     if (count > 0.6 * typical || count > 8 * foreign + 6 ||
@@ -76,13 +78,17 @@ Matrix<T> own_counts(const TypeTotals& totals, const Anchor& anchor, const std::
         };
         for (std::size_t g = first; g < last; ++g) {
             GeneLevel together;
+            double weighted_odds = 0;
             for (std::size_t k = 0; k < types; ++k) {
                 const GeneLevel& level = levels[k] = gene_level(totals, anchor, bulk, k, g);
-                if (unremarkable(level))
-                    together.count += level.count, together.foreign += level.foreign, together.typical += level.typical;
+                if (!unremarkable(level)) continue;
+                together.count += level.count, together.foreign += level.foreign, together.typical += level.typical;
+                weighted_odds += odds[k] * level.typical;
             }
+            const double odds_together = weighted_odds / (together.typical + 1e-30);
+            const double allowance = together.typical / 50 + 2 * lenience_of(odds_together);
             const bool silent_together =
-                together.count <= explained_up_to(together.foreign) + together.typical / 50 && is_silent(together);
+                together.count <= explained_up_to(together.foreign) + allowance && is_silent(together, odds_together);
             for (std::size_t k = 0; k < types; ++k) {
                 const GeneLevel& level = levels[k];
                 const bool silent = (silent_together && unremarkable(level)) || is_silent(level, odds[k]);
