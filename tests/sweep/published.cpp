@@ -72,14 +72,13 @@ struct NaiveEm {
             const std::size_t k = cell ? types[i] : 0;
             double of_own = 0, of_ambient = 0;
             for (std::size_t g = 0; g < width; ++g) {
-                const double r = x[i][g] / chi(i, k, g), mine = r * (1 - beta) * (1 - alpha[i]) * p[k][g],
-                             soup = r * (1 - beta) * alpha[i] * a[g];
+                const double r = x[i][g] / (cell ? chi(i, k, g) : (1 - beta) * alpha[i] * a[g] + beta * m[g]),
+                             mine = r * (1 - beta) * (1 - alpha[i]) * p[k][g], soup = r * (1 - beta) * alpha[i] * a[g];
                 of_own += mine, of_ambient += soup, bulk += r * beta * m[g], all += x[i][g];
-                if (!has_empties || alpha[i] < 0.9) own[k][g] += mine;
+                if (cell && (!has_empties || alpha[i] < 0.9)) own[k][g] += mine;
                 if (!has_empties || !cell) ambient[g] += soup;
             }
-            if (!cell) continue;
-            alpha[i] = of_ambient / (of_ambient + of_own);
+            alpha[i] = cell ? of_ambient / (of_ambient + of_own) : 0.9;
             if (has_empties && alpha[i] > 0.9) alpha[i] = 0.9, reassign(i);
         }
         beta = (bulk + 0.01 * 0.01 * all) / (all + 0.01 * all);

@@ -163,7 +163,14 @@ private:
         }
         require(stored <= 2 * full + 1024, damaged);
         Buffer<char> in(stored), out;
+
+#if H5_VERSION_GE(2, 0, 0)
+        std::size_t room = in.size();
+        get(H5Dread_chunk2, node_.id(), H5P_DEFAULT, &start, &skipped, in.data(), &room);
+#else
         get(H5Dread_chunk, node_.id(), H5P_DEFAULT, &start, &skipped, in.data());
+#endif
+
         for (std::size_t i = filters_.size(); i-- > 0;) {
             if ((skipped >> i & 1) != 0) continue;
             out.resize(full);

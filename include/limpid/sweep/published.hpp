@@ -78,10 +78,11 @@ public:
         }
         if (!soup_.usable()) update_shares();
         still_for_ = reassign(wanting_more) ? 0 : still_for_ + 1;
-        update_beta_and_ambient(sums);
+        const double of_empties = update_beta_and_ambient(sums);
+        empties_alpha_ = capped ? options_.most_alpha : 1;
         double change = update_profiles(), ambient_change = 0;
         ++convergence.iterations;
-        if (burning_in_) return watch_burn_in(sums.log_likelihood / static_cast<double>(alpha.size()));
+        if (burning_in_) return watch_burn_in((sums.log_likelihood + of_empties) / static_cast<double>(alpha.size()));
 
         std::vector<double> moves(alpha.size());
         for (std::size_t i = 0; i < moves.size(); ++i) {
@@ -138,18 +139,22 @@ private:
         }
     }
 
-    /// Empty droplets have alpha = 1, so their genes' totals are all that is needed of them.
-    void update_beta_and_ambient(const CellSums& sums) {
-        double bulk = sums.bulk, all = sums.own + sums.ambient + sums.bulk;
+    /// Empty droplets share one alpha, so their genes' totals are all that is needed of them. It is 1, except that the
+    /// authors' package holds them to the cap during burn-in too, which lifts beta. Returns their log-likelihood then.
+    double update_beta_and_ambient(const CellSums& sums) {
+        double bulk = sums.bulk, all = sums.own + sums.ambient + sums.bulk, likelihood = 0;
         std::vector<double> ambient_counts = soup_.totals;
         for (std::size_t g = 0; g < ambient_counts.size(); ++g) {
             const double swapped = mixture.beta * mixture.bulk[g], counts = soup_.totals[g];
-            ambient_counts[g] -= counts * swapped / ((1 - mixture.beta) * mixture.ambient[g] + swapped);
+            const double chi = (1 - mixture.beta) * empties_alpha_ * mixture.ambient[g] + swapped;
+            ambient_counts[g] -= counts * swapped / chi;
             bulk += counts - ambient_counts[g], all += counts;
+            if (burning_in_ && counts > 0) likelihood += counts * std::log(chi);
         }
         mixture.beta =
             (bulk / all + options_.beta_prior * options_.beta_prior_weight) / (1 + options_.beta_prior_weight);
         if (soup_.usable()) mixture.ambient = as_profile(std::move(ambient_counts), options_.pseudocount);
+        return likelihood;
     }
 
     /// Repulsion takes from each entry min(strength * the type's own mass * a_g, a quarter of the entry).
@@ -212,7 +217,7 @@ private:
     Soup soup_;
     TypeTotals totals_;
     std::vector<double> shares_;
-    double floor_, first_change_ = 0;
+    double floor_, first_change_ = 0, empties_alpha_ = 1;
     bool burning_in_ = true;
     std::size_t still_for_ = 0;
     Expectation<T> step_;
