@@ -24,7 +24,7 @@ def harmony(source: Path, target: Path) -> None:
 
 
 def cardec(source: Path, target: Path) -> None:
-    from tensorflow.keras import optimizers
+    import tensorflow.keras.optimizers as optimizers  # `from ... import` gives a copy that CarDEC does not see
 
     optimizers.Adam = optimizers.legacy.Adam  # the newer class refuses to serve several models
     from CarDEC import CarDEC_API

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <limpid/core/any_counts.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/preprocess/gene_stats.hpp>
 
 namespace limpid::io {
@@ -89,10 +90,9 @@ struct Description {
 inline Description describe(const AnyCounts& counts) {
     const auto sums = sum_over_cells(counts, 3, [](double* sum, std::size_t, const auto&, const auto& values) {
         std::uint32_t nonzeros = 0, fractions = 0;
-        double total = 0;
         for (const float x : values) nonzeros += x != 0, fractions += !is_whole(x);
-        for (const float x : values) total += x;
-        sum[0] += nonzeros, sum[1] += total, sum[2] += fractions;
+
+        sum[0] += nonzeros, sum[1] += sum_of(values.data(), values.size()), sum[2] += fractions;
     });
     return {static_cast<std::uint64_t>(sums[0]), sums[1], sums[2] == 0};
 }
