@@ -155,18 +155,20 @@ struct Slab {
     }
 };
 
-/// h5py's LZF filter, for reading. Its third setting is the size of a chunk, or half of that for variable-length
-/// strings.
+/// h5py's LZF filter, for reading. Its third setting is the size of a chunk, which strings of variable length lack.
 inline std::size_t decode_lzf(unsigned, std::size_t n_settings, const unsigned* settings, std::size_t size,
                               std::size_t* capacity, void** buffer) {
-    if (n_settings < 3) return 0;
-    const unsigned room = std::min(settings[2], 1U << 30) * 2;
-    void* out = H5allocate_memory(room, false);
-    if (out == nullptr) return 0;
-    const std::size_t decoded = lzf_decompress(*buffer, static_cast<unsigned>(size), out, room);
-    H5free_memory(std::exchange(*buffer, out));
-    *capacity = room;
-    return decoded;
+    const std::size_t most = std::min<std::size_t>(100 * size, 1U << 31);  // LZF shrinks data at most 88-fold
+    for (std::size_t room = n_settings >= 3 && settings[2] > 0 ? settings[2] : 4 * size + 1;; room *= 2) {
+        room = std::min(room, most);
+        void* out = H5allocate_memory(room, false);
+        if (out == nullptr) return 0;
+        const std::size_t decoded =
+            lzf_decompress(*buffer, static_cast<unsigned>(size), out, static_cast<unsigned>(room));
+        H5free_memory(decoded > 0 ? std::exchange(*buffer, out) : out);
+        if (decoded > 0) *capacity = room;
+        if (decoded > 0 || room == most) return decoded;
+    }
 }
 
 /// Without file locks, which many cluster file systems lack, and which a rename into place makes needless.
