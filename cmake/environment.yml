@@ -16,6 +16,7 @@ dependencies:
   - zlib
   - liblzf
   - libdeflate
+  - fmt
   - nlohmann_json
   - cli11
   - doctest

@@ -6,6 +6,7 @@ set(limpid_source_of_xtl             xtl                          xtensor-stack/
 set(limpid_source_of_xtensor         xtensor                      xtensor-stack/xtensor      0.25.0  include)
 set(limpid_source_of_xtensor-blas    xtensor-blas                 xtensor-stack/xtensor-blas 0.21.0  include)
 set(limpid_source_of_nlohmann_json   nlohmann_json::nlohmann_json nlohmann/json              v3.11.2 include)
+set(limpid_source_of_fmt             fmt::fmt-header-only         fmtlib/fmt                 9.1.0   include)
 set(limpid_source_of_CLI11           CLI11::CLI11                 CLIUtils/CLI11             v2.1.2  include)
 set(limpid_source_of_doctest         doctest::doctest             doctest/doctest            v2.4.9  .)
 

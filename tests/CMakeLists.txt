@@ -17,10 +17,10 @@ target_precompile_headers(test_headers PRIVATE ${limpid_precompiled_headers})
 
 # One program for each folder of include/limpid, compiled as one unit: parsing the dependencies costs more than
 # most test files do.
-foreach(part core nn preprocess cluster sweep cardec metrics simulate io pipeline)
+foreach(part core nn preprocess graph metrics markers cluster correct sweep cardec simulate dataset study io report pipeline)
   file(GLOB sources CONFIGURE_DEPENDS ${part}/*.cpp)
   set(library limpid::limpid)
-  if(part MATCHES "^(io|pipeline)$")
+  if(part MATCHES "^(dataset|study|io|report|pipeline)$")
     set(library limpid::io)
   endif()
   if(sources AND TARGET ${library})

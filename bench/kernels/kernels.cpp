@@ -4,6 +4,9 @@
 
 #include <limpid/cardec/autoencoder_step.hpp>
 #include <limpid/cardec/count_model.hpp>
+#include <limpid/core/blas.hpp>
+#include <limpid/core/detail/sums.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/simulate/study.hpp>
 #include <limpid/sweep/published.hpp>
 
@@ -14,7 +17,7 @@ using namespace limpid;
 /// Runs `work`, which handles `amount` of `unit`, on as many threads as the first argument says.
 template <class Work>
 void measure(benchmark::State& state, const char* unit, double amount, const Work& work) {
-    const SerialBlas serial;
+    const limpid::detail::SerialBlas serial;
     tbb::task_arena(static_cast<int>(state.range(0))).execute([&] {
         for ([[maybe_unused]] auto round : state) work();
     });
@@ -45,9 +48,9 @@ Matrix<float> noise(std::size_t rows, std::size_t cols) {
 void memory_bandwidth(benchmark::State& state) {
     const Buffer<float> values(1 << 27, 1.F);
     measure(state, "bytes", 4.0 * static_cast<double>(values.size()), [&] {
-        benchmark::DoNotOptimize(sum_blocks(values.size(), 1 << 20, [&](std::size_t first, std::size_t last) {
-            return sum_of(&values[first], last - first);
-        }));
+        benchmark::DoNotOptimize(limpid::detail::sum_blocks(
+            values.size(), 1 << 20,
+            [&](std::size_t first, std::size_t last) { return limpid::detail::sum_of(&values[first], last - first); }));
     });
 }
 
@@ -65,7 +68,7 @@ void e_step(benchmark::State& state) {
 /// Only what the E-step cannot avoid: adding each count to its gene's slot.
 void scatter_alone(benchmark::State& state) {
     measure(state, "counts", sweep::take_census(counts()).stored, [&] {
-        benchmark::DoNotOptimize(sum_over_cells<float>(
+        benchmark::DoNotOptimize(limpid::detail::sum_over_cells<float>(
             counts(), 4 * counts().n_genes(), [](float* table, std::size_t, const auto& genes, const auto& values) {
                 for (std::size_t j = 0; j < genes.size(); ++j) table[4 * std::size_t{genes[j]}] += values[j];
             }));
@@ -76,8 +79,10 @@ void best_gemm(benchmark::State& state) {
     constexpr std::size_t n = 1536;
     const Matrix<float> a = noise(n, n);
     std::vector<Matrix<float>> products(state.range(0), a);
-    measure(state, "flops", 2.0 * n * n * n * static_cast<double>(products.size()),
-            [&] { for_tasks(products.size(), [&](std::size_t i) { gemm(Product::ab, a, a, view(products[i])); }); });
+    measure(state, "flops", 2.0 * n * n * n * static_cast<double>(products.size()), [&] {
+        limpid::detail::for_tasks(products.size(),
+                                  [&](std::size_t i) { limpid::detail::gemm(Product::ab, a, a, view(products[i])); });
+    });
 }
 
 constexpr std::size_t minibatch = 256, hidden = 128, dimensions = 32;
@@ -131,7 +136,7 @@ void nb_loss(benchmark::State& state) {
     fill(view(dispersions), 2);
     const Matrix<float> log_means = noise(minibatch, width);
     measure(state, "values", tiles * minibatch * width, [&] {
-        for_tasks(tiles, [&](std::size_t) {
+        limpid::detail::for_tasks(tiles, [&](std::size_t) {
             auto d_means = uninitialised<float>(minibatch, width), d_dispersions = zeros<float>(1, width);
             benchmark::DoNotOptimize(nn::negative_binomial_loss<float>(observed, log_means, dispersions, 1, d_means,
                                                                        d_dispersions, isa_of(state)));

@@ -5,9 +5,9 @@
 #include <limpid/cardec/decode.hpp>
 #include <limpid/cardec/fit.hpp>
 #include <limpid/cardec/storage.hpp>
-#include <limpid/cluster/markers.hpp>
-#include <limpid/cluster/umap.hpp>
 #include <limpid/core/version.hpp>
+#include <limpid/graph/umap.hpp>
+#include <limpid/markers/markers.hpp>
 #include <limpid/metrics/mixing.hpp>
 #include <limpid/nn/mlp.hpp>
 #include <limpid/simulate/assay.hpp>

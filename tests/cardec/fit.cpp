@@ -1,6 +1,9 @@
 #include <limpid/cardec/decode.hpp>
 #include <limpid/cardec/fit.hpp>
 #include <limpid/cardec/storage.hpp>
+#include <limpid/core/csr.hpp>
+#include <limpid/core/detail/statistics.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/metrics/mixing.hpp>
 #include <limpid/simulate/study.hpp>
 
@@ -95,8 +98,9 @@ TEST_CASE(
         CHECK(distance_from_truth(study, denoised, genes) < distance_from_truth(study, by_published, genes));
     }
     CHECK(metrics::adjusted_rand_index(theirs.clusters, study.types()) > 0.8);
-    const auto means = group_means<float>(denoised, study.types(), 4),
-               scores = group_means<float>(decoded(ours.model, ours, cardec::Quantity::zscores), study.types(), 4);
+    const auto means = limpid::detail::group_means<float>(denoised, study.types(), 4),
+               scores = limpid::detail::group_means<float>(decoded(ours.model, ours, cardec::Quantity::zscores),
+                                                           study.types(), 4);
     const std::size_t marker = std::max_element(view(means)[0] + 13, view(means)[0] + 43) - view(means)[0];
     CHECK(view(means)[0][marker] > 20 * view(means)[1][marker]);
     CHECK(view(scores)[0][marker] > view(scores)[1][marker] + 1);
@@ -150,8 +154,8 @@ TEST_CASE("a gene that one panel lacks is denoised from the others, and not take
     cardec::Design design{
         .batch = study.batches(), .panel = study.batches(), .measured = {3, std::vector<std::uint8_t>(900, 1)}};
     std::fill_n(design.measured[0].begin(), 5, 0);
-    const Csr<> counts =
-        transform_cells(study.counts(), 900, [&](Csr<>& out, std::size_t i, const auto& genes, const auto& values) {
+    const Csr<> counts = limpid::detail::transform_cells(
+        study.counts(), 900, [&](Csr<>& out, std::size_t i, const auto& genes, const auto& values) {
             for (std::size_t j = 0; j < genes.size(); ++j) {
                 if (design.measured[design.panel[i]][genes[j]] != 0) out.push(genes[j], values[j]);
             }
@@ -164,14 +168,15 @@ TEST_CASE("a gene that one panel lacks is denoised from the others, and not take
     const auto share = [&](std::size_t first, std::size_t last) {
         double missing = 0, depth = 0;
         for (std::size_t i = first; i < last; ++i)
-            missing += sum_of(view(denoised)[i], 5), depth += results.size_factors[i];
+            missing += limpid::detail::sum_of(view(denoised)[i], 5), depth += results.size_factors[i];
         return missing / depth;
     };
     double observed = 0;
     for (auto j = counts.offsets[300]; j < counts.n_stored(); ++j)
         observed += counts.indices[j] < 5 ? counts.values[j] : 0;
-    CHECK(share(0, 300) == doctest::Approx(observed / sum_of(&results.size_factors[300], 600)).epsilon(0.1));
-    CHECK(std::isfinite(sum_of(scores.data(), scores.size())));
+    CHECK(share(0, 300) ==
+          doctest::Approx(observed / limpid::detail::sum_of(&results.size_factors[300], 600)).epsilon(0.1));
+    CHECK(std::isfinite(limpid::detail::sum_of(scores.data(), scores.size())));
 }
 
 TEST_CASE("a type of a dozen cells gets a cluster of its own") {
@@ -209,8 +214,8 @@ TEST_CASE("odd inputs give finite results for every cell, and bad ones are refus
         const auto denoised = decoded(results.model, results);
         CHECK(results.clusters.size() == cells + 1);
         CHECK(results.trained_on.size() == cells);
-        CHECK(std::isfinite(sum_of(results.embedding.data(), results.embedding.size()) +
-                            sum_of(denoised.data(), denoised.size())));
+        CHECK(std::isfinite(limpid::detail::sum_of(results.embedding.data(), results.embedding.size()) +
+                            limpid::detail::sum_of(denoised.data(), denoised.size())));
     }
     const Csr<> counts = support::poisson_counts(50, 30, 1, 2);
     CHECK_THROWS_AS(cardec::integrate(counts, {{0, 1}}), InputError);

@@ -1,6 +1,7 @@
 #include <limpid/cardec/autoencoder_step.hpp>
 #include <limpid/cardec/count_model.hpp>
-#include <limpid/cardec/offsets.hpp>
+#include <limpid/core/vector_math.hpp>
+#include <limpid/correct/offsets.hpp>
 
 #include "support/common.hpp"
 #include "support/finite_differences.hpp"
@@ -110,6 +111,6 @@ TEST_CASE("offsets match alternating least squares, and their transpose is one")
               doctest::Approx(shifts[b] + (sums[b][k] - mass[b][k] * (centres[k] + shifts[b])) / (mass[b][k] + ridge))
                   .epsilon(1e-6));
     }
-    CHECK(dot(offsets.corrected(x).data(), y.data(), n) ==
-          doctest::Approx(dot(x.data(), offsets.corrected_transposed(y).data(), n)).epsilon(1e-9));
+    CHECK(limpid::detail::dot(offsets.corrected(x).data(), y.data(), n) ==
+          doctest::Approx(limpid::detail::dot(x.data(), offsets.corrected_transposed(y).data(), n)).epsilon(1e-9));
 }

@@ -1,5 +1,5 @@
 #include <limpid/cluster/louvain.hpp>
-#include <limpid/cluster/neighbours.hpp>
+#include <limpid/graph/neighbours.hpp>
 
 #include "support/common.hpp"
 

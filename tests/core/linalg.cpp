@@ -1,4 +1,4 @@
-#include <limpid/core/linalg.hpp>
+#include <limpid/core/detail/linalg.hpp>
 
 #include "support/common.hpp"
 
@@ -30,7 +30,7 @@ TEST_CASE("a product leaves the host's BLAS thread count as it was") {
 TEST_CASE("ridge_inverse inverts") {
     const auto a = support::normal_matrix<double>(30, 6, 3);
     auto gram = multiply<double>(Product::atb, a, a), identity = zeros<double>(6, 6);
-    const auto inverse = ridge_inverse(gram, 0.5);
+    const auto inverse = limpid::detail::ridge_inverse(gram, 0.5);
     for (std::size_t i = 0; i < 6; ++i) {
         gram(i, i) += 0.5;
         identity(i, i) = 1;

@@ -6,6 +6,7 @@
 #include <limpid/cardec/decode.hpp>
 #include <limpid/cardec/embed.hpp>
 #include <limpid/cardec/storage.hpp>
+#include <limpid/core/detail/checksum.hpp>
 #include <limpid/io/barcode_lists.hpp>
 #include <limpid/pipeline/sheet.hpp>
 
@@ -48,7 +49,7 @@ void tables(std::string_view text) {
 void model(std::string_view text) {
     std::vector<std::uint8_t> bytes(text.begin(), text.end());
     if (bytes.size() < 8) return;
-    const std::uint64_t sum = cardec::detail::checksum(std::span(bytes).first(bytes.size() - 8));
+    const std::uint64_t sum = limpid::detail::checksum(std::span(bytes).first(bytes.size() - 8));
     std::memcpy(&bytes[bytes.size() - 8], &sum, 8);
     const auto loaded = cardec::load(bytes);
     const AnyCounts cell(Csr<>{loaded.n_genes(), {0, 1}, {0}, {2}});

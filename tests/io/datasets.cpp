@@ -1,5 +1,5 @@
 #include <limpid/core/vector_math.hpp>
-#include <limpid/io/join.hpp>
+#include <limpid/dataset/join.hpp>
 #include <limpid/io/read.hpp>
 #include <limpid/io/write.hpp>
 
@@ -24,7 +24,7 @@ template <class Change>
 AnyCounts changed(const Change& change) {
     Csr<> counts = support::poisson_counts(200, 300, 1, 1);
     for (std::size_t i = 0; i < 200; ++i) {
-        const double total = sum_of(counts.counts(i).data(), counts.counts(i).size());
+        const double total = limpid::detail::sum_of(counts.counts(i).data(), counts.counts(i).size());
         for (auto j = counts.offsets[i]; j < counts.offsets[i + 1]; ++j)
             counts.values[j] = static_cast<float>(change(counts.values[j], total, j));
     }

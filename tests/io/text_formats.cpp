@@ -1,5 +1,5 @@
 #include <limpid/io/barcode_lists.hpp>
-#include <limpid/io/write_10x.hpp>
+#include <limpid/io/formats/write_10x.hpp>
 
 #include "support/files.hpp"
 

@@ -1,3 +1,4 @@
+#include <limpid/core/matrix.hpp>
 #include <limpid/nn/clustering_layer.hpp>
 
 #include "support/common.hpp"
@@ -21,7 +22,7 @@ TEST_CASE("the KL loss's gradients match finite differences") {
     nn::Parameters<double> parameters;
     const nn::ClusteringLayer layer(parameters, 4, 3);
     parameters.allocate_gradients();
-    copy(support::normal_matrix<double>(4, 3, 1), parameters.value(layer.centroids));
+    limpid::detail::copy(support::normal_matrix<double>(4, 3, 1), parameters.value(layer.centroids));
     auto z = support::normal_matrix<double>(11, 3, 2), d_z = zeros<double>(11, 3), q = zeros<double>(11, 4), pull = q;
     layer.forward(parameters, z, q);
     const auto p = nn::target_distribution<double>(q);

@@ -1,3 +1,4 @@
+#include <limpid/core/matrix.hpp>
 #include <limpid/nn/mlp.hpp>
 #include <limpid/nn/mse.hpp>
 
@@ -26,8 +27,8 @@ TEST_CASE("an MLP's gradients under MSE match finite differences, for every acti
 TEST_CASE("a dense layer computes activation(x W + b)") {
     nn::Parameters<float> parameters;
     const nn::Dense layer(parameters, 2, 2, Activation::relu);
-    copy(Matrix<float>{{1, -1}, {2, -2}}, parameters.value(layer.weights));
-    copy(Matrix<float>{{0.5F, 0.5F}}, parameters.value(layer.bias));
+    limpid::detail::copy(Matrix<float>{{1, -1}, {2, -2}}, parameters.value(layer.weights));
+    limpid::detail::copy(Matrix<float>{{0.5F, 0.5F}}, parameters.value(layer.bias));
     auto out = zeros<float>(1, 2);
     layer.forward(parameters, Matrix<float>{{1, 1}}, out);
     CHECK(support::largest_difference(out, std::vector{3.5, 0.0}) == 0);

@@ -1,4 +1,4 @@
-#include <limpid/core/linalg.hpp>
+#include <limpid/core/detail/linalg.hpp>
 #include <limpid/nn/negative_binomial.hpp>
 
 #include "support/common.hpp"

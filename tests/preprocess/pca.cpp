@@ -1,3 +1,5 @@
+#include <limpid/core/detail/linalg.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/preprocess/pca.hpp>
 #include <limpid/preprocess/scaling.hpp>
 
@@ -17,7 +19,10 @@ Matrix<double> densified(const Csr<double>& sparse) {
 
 Csr<double> logged_counts(std::size_t cells, std::size_t genes) {
     const auto counts = support::poisson_counts(cells, genes, 1, 1);
-    return log_normalise<double>(counts, size_factors(cell_stats(counts).totals), Random(1).permutation(genes));
+    std::vector<double> totals(counts.n_cells());
+    for (std::size_t i = 0; i < totals.size(); ++i)
+        totals[i] = limpid::detail::sum_of(counts.counts(i).data(), counts.counts(i).size());
+    return log_normalise<double>(counts, size_factors(totals), Random(1).permutation(genes));
 }
 
 }  // namespace
@@ -55,11 +60,11 @@ TEST_CASE("truncated PCA matches the eigenvectors of the dense covariance") {
     const auto pca = truncated_pca(values, {.components = 4, .spare = 10, .iterations = 80});
     auto dense = densified(values);
     centre_columns(view(dense));
-    const auto exact = symmetric_eigen(multiply<double>(Product::atb, dense, dense));
+    const auto exact = limpid::detail::symmetric_eigen(multiply<double>(Product::atb, dense, dense));
     const auto axes = transposed<double>(pca.axes);
     for (std::size_t c = 0; c < 4; ++c) {
         CHECK(pca.variances[c] == doctest::Approx(exact.values[c] / 499));
-        CHECK(std::abs(dot(view(axes)[c], view(exact.vectors)[c], 40)) == doctest::Approx(1));
+        CHECK(std::abs(limpid::detail::dot(view(axes)[c], view(exact.vectors)[c], 40)) == doctest::Approx(1));
     }
     CHECK(support::largest_difference(pca.scores, multiply<double>(Product::ab, dense, pca.axes)) < 1e-9);
 }

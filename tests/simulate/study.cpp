@@ -1,5 +1,7 @@
 #include <numeric>
 
+#include <limpid/core/detail/statistics.hpp>
+#include <limpid/core/detail/sums.hpp>
 #include <limpid/metrics/batch_cv.hpp>
 #include <limpid/simulate/study.hpp>
 
@@ -11,9 +13,11 @@ using simulate::Study;
 namespace {
 
 std::vector<double> study_gene_totals(const AnyCounts& counts) {
-    return sum_over_cells(counts, counts.n_genes(), [](double* sums, std::size_t, auto genes, auto values) {
-        for (std::size_t j = 0; j < genes.size(); ++j) sums[genes[j]] += values[j];
-    });
+    return limpid::detail::sum_over_cells(counts, counts.n_genes(),
+                                          [](double* sums, std::size_t, auto genes, auto values) {
+                                              for (std::size_t j = 0; j < genes.size(); ++j)
+                                                  sums[genes[j]] += values[j];
+                                          });
 }
 
 }  // namespace
@@ -71,7 +75,7 @@ TEST_CASE("rare types have their share and a private type stays in its batch") {
 TEST_CASE("batch effects raise the batch CV") {
     const auto cv = [](double effect) {
         const Study study({.cells = 1500, .genes = 200, .types = 2, .batch_effect = effect, .type_batch_effect = 0});
-        return metrics::median(metrics::batch_cv(study.counts(), study.types(), study.batches()));
+        return limpid::detail::median(metrics::batch_cv(study.counts(), study.types(), study.batches()));
     };
     CHECK(cv(0.5) > 3 * cv(0));
 }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <vector>
 
+#include <limpid/core/detail/labels.hpp>
 #include <limpid/simulate/assay.hpp>
 #include <limpid/sweep/sweep.hpp>
 
@@ -20,7 +21,7 @@ struct SweepScores {
 /// Doublets count as one more type.
 inline SweepScores score(const limpid::simulate::Assay& assay, const limpid::sweep::Results<float>& results) {
     const auto clean = load_cells(cleaned(assay.counts, results));
-    const std::size_t width = clean.n_genes(), types = limpid::count_labels(assay.types) + 1;
+    const std::size_t width = clean.n_genes(), types = limpid::detail::count_labels(assay.types) + 1;
     std::vector<double> before(types * width), after(before), truth(before), kept(types), owned(types);
     SweepScores scores;
     for (std::size_t i = 0; i < clean.n_cells(); ++i) {

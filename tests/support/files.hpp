@@ -5,7 +5,7 @@
 #include <random>
 #include <string>
 
-#include <limpid/io/dataset.hpp>
+#include <limpid/dataset/dataset.hpp>
 
 #include "support/common.hpp"
 

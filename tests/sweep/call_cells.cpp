@@ -1,3 +1,4 @@
+#include <limpid/core/detail/labels.hpp>
 #include <limpid/simulate/assay.hpp>
 #include <limpid/sweep/call_cells.hpp>
 
@@ -50,7 +51,7 @@ TEST_CASE("of two knees the lower is taken, and two kinds of cell without emptie
 TEST_CASE("the departure of draws from their own profile has mean 0 and the stated spread") {
     const auto counts = drawn(1, 100, 3000, 500);
     const auto census = sweep::take_census(counts);
-    const auto empties = sweep::barcodes_where(counts.n_cells(), [](std::size_t i) { return i > 0; });
+    const auto empties = limpid::detail::indices_where(counts.n_cells(), [](std::size_t i) { return i > 0; });
     const sweep::Departure departure(sweep::as_profile(sweep::gene_totals(counts, empties), 1), 500);
     const auto each = departure.of(counts, census, empties);
     double sum = 0, squares = 0;

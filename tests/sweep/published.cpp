@@ -1,5 +1,7 @@
 #include <deque>
 
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/simulate/assay.hpp>
 #include <limpid/sweep/published.hpp>
 
@@ -143,7 +145,8 @@ struct Problem {
         });
         const auto census = sweep::take_census(assay.counts);
         soup = sweep::measure_soup(assay.counts, census,
-                                   sweep::barcodes_where(dense.size(), [](std::size_t i) { return i >= 90; }), false);
+                                   limpid::detail::indices_where(dense.size(), [](std::size_t i) { return i >= 90; }),
+                                   false);
         all_totals = census.gene_totals;
     }
 
@@ -198,6 +201,6 @@ TEST_CASE("every instruction set gives the same E-step, and its parts add up to 
         CHECK(wide.total().log_likelihood == doctest::Approx(scalar.total().log_likelihood).epsilon(1e-5));
         const sweep::CellSums& first = wide.cells[0];
         CHECK(first.own + first.ambient + first.bulk ==
-              doctest::Approx(sum_of(cells.counts(0).data(), cells.counts(0).size())).epsilon(1e-5));
+              doctest::Approx(limpid::detail::sum_of(cells.counts(0).data(), cells.counts(0).size())).epsilon(1e-5));
     }
 }

@@ -1,3 +1,4 @@
+#include <limpid/core/vector_math.hpp>
 #include "support/assay_scores.hpp"
 #include "support/common.hpp"
 
@@ -12,7 +13,7 @@ Csr<> clean(const Csr<>& counts, const sweep::Options& options = {}, const sweep
     return load_cells(cleaned(counts, sweep::fit(counts, known, options)));
 }
 
-double total(const Csr<>& counts) { return sum_of(counts.values.data(), counts.n_stored()); }
+double total(const Csr<>& counts) { return limpid::detail::sum_of(counts.values.data(), counts.n_stored()); }
 
 template <class Change>
 AssayOptions varied(const Change& change, AssayOptions options = small) {

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include <limpid/cardec/embed.hpp>
+#include <limpid/core/detail/check_counts.hpp>
+#include <limpid/core/detail/statistics.hpp>
 #include <limpid/core/vector_math.hpp>
 
 namespace limpid::cardec {
@@ -87,21 +89,21 @@ template <class T>
 bool add_batch(Model<T>& model, const AnyCounts& counts, std::size_t batch, std::span<const std::uint8_t> measured = {},
                std::uint64_t seed = default_seed) {
     constexpr std::size_t most_cells = 5000;
-    require(counts.n_genes() == model.n_genes() && counts.n_cells() > 0 &&
-                (measured.empty() || measured.size() == model.n_genes()),
-            "a new batch needs cells, with the model's ", model.n_genes(), " genes");
-    require(batch <= model.n_batches() && batch < most_batches,
-            "a new batch takes the next number, and there may be at most ", most_batches);
-    const SerialBlas serial;
+    detail::require(counts.n_genes() == model.n_genes() && counts.n_cells() > 0 &&
+                        (measured.empty() || measured.size() == model.n_genes()),
+                    "a new batch needs cells, with the model's ", model.n_genes(), " genes");
+    detail::require(batch <= model.n_batches() && batch < most_batches,
+                    "a new batch takes the next number, and there may be at most ", most_batches);
+    const detail::SerialBlas serial;
     const AnyCounts cells = select_cells(counts, Random(seed).sample(counts.n_cells(), most_cells));
     const std::size_t states = model.finder.states.size();
-    add_rows(model.finder.shifts, batch + 1), add_rows(model.finder.states.log_bonuses, batch + 1);
-    add_rows(model.finder.offsets, (batch + 1) * states), add_rows(model.offsets, (batch + 1) * states);
+    detail::add_rows(model.finder.shifts, batch + 1), detail::add_rows(model.finder.states.log_bonuses, batch + 1);
+    detail::add_rows(model.finder.offsets, (batch + 1) * states), detail::add_rows(model.offsets, (batch + 1) * states);
     if (model.scaled_within_batches) detail::scale_within_batch(model, cells, batch, measured);
     const std::vector<std::uint32_t> labels(cells.n_cells(), static_cast<std::uint32_t>(batch));
     std::vector<double> size_factors;
     const Matrix<T> projected = Projector<T>(model, measured)(cells, labels, size_factors);
-    const Matrix<T> mean = group_means<T>(projected, std::vector<std::uint32_t>(labels.size()), 1);
+    const Matrix<T> mean = detail::group_means<T>(projected, std::vector<std::uint32_t>(labels.size()), 1);
     if (model.scaled_within_batches) return detail::set_shift(model, batch, mean.data()), true;
 
     // Removing the mean suits a batch with the study's mix of types, and removing nothing suits any other. The start
@@ -116,7 +118,7 @@ bool add_batch(Model<T>& model, const AnyCounts& counts, std::size_t batch, std:
     Likeness best = fit_from(mean.data());
     if (uncentred.along * std::sqrt(best.matched) > best.along * std::sqrt(uncentred.matched))
         best = fit_from(model.centre.data());
-    const bool joined = best.holds(median(size_factors));
+    const bool joined = best.holds(detail::median(size_factors));
     if (!joined) detail::set_shift(model, batch, model.centre.data());
     return joined;
 }

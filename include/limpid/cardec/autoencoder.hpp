@@ -58,7 +58,7 @@ struct Autoencoder {
 
     void add_centroids(In<T> centroids) {
         clustering = {parameters, centroids.rows, shape.dimensions};
-        copy(centroids, parameters.value(clustering.centroids));
+        detail::copy(centroids, parameters.value(clustering.centroids));
     }
 
     /// From the first layer's product, which it overwrites, to the branch's columns of `embedding`.
@@ -71,7 +71,7 @@ struct Autoencoder {
     /// q, cells x clusters.
     Matrix<T> memberships(In<T> embedding) const {
         auto q = uninitialised<T>(embedding.rows, clustering.clusters());
-        for_blocks(embedding.rows, 512, [&](std::size_t first, std::size_t last) {
+        detail::for_blocks(embedding.rows, 512, [&](std::size_t first, std::size_t last) {
             clustering.forward(parameters, embedding.row_range(first, last).col_range(0, shape.dimensions),
                                view(q).row_range(first, last));
         });

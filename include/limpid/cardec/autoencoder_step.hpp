@@ -31,7 +31,7 @@ struct BranchInput {
             const T gain = gains[cells[i]];
             weights.clear();
             for (const T weight : members->counts(cells[i])) weights.push_back(-gain * weight);
-            combine_rows<T>(members->genes(cells[i]), weights.data(), tile, out[i]);
+            detail::combine_rows<T>(members->genes(cells[i]), weights.data(), tile, out[i]);
             const auto genes = values->genes(cells[i]);
             const T* y = values->counts(cells[i]).data();
             for (auto at = std::lower_bound(genes.begin(), genes.end(), first);
@@ -64,10 +64,10 @@ public:
         for_tiles(net, [&](std::size_t b, std::size_t tile, std::size_t first, std::size_t last) {
             const View<T> x = input_tile(b, first, last, n);
             inputs[b].fill_tile(cells, first, x);
-            gemm(Product::ab, x, net.parameters.value(net.branches[b].encode.weights.row_range(first, last)),
-                 work_[b].partials[tile]);
+            detail::gemm(Product::ab, x, net.parameters.value(net.branches[b].encode.weights.row_range(first, last)),
+                         work_[b].partials[tile]);
         });
-        for_blocks(n, row_block, [&](std::size_t first, std::size_t last) { forward_rows(net, first, last); });
+        detail::for_blocks(n, row_block, [&](std::size_t first, std::size_t last) { forward_rows(net, first, last); });
         for (std::size_t b = 0; b < inputs.size(); ++b)
             work_[b].partials.resize(work_[b].errors.size(), n, n_cols(work_[b].decoded));
         for_tiles(net, [&](std::size_t b, std::size_t tile, std::size_t first, std::size_t last) {
@@ -86,11 +86,12 @@ public:
         for (std::size_t b = 0; b < inputs.size(); ++b)
             loss.reconstruction += std::accumulate(work_[b].errors.begin(), work_[b].errors.end(), 0.0);
         if (mode == Mode::evaluate) return loss;
-        loss.divergence =
-            sum_blocks(n, row_block,
-                       [&](std::size_t first, std::size_t last) { return backward_rows(net, cells, first, last); }) /
-            static_cast<double>(n);
-        for_tasks(2, [&](std::size_t part) {
+        loss.divergence = detail::sum_blocks(n, row_block,
+                                             [&](std::size_t first, std::size_t last) {
+                                                 return backward_rows(net, cells, first, last);
+                                             }) /
+                          static_cast<double>(n);
+        detail::for_tasks(2, [&](std::size_t part) {
             part == 0 ? narrow_gradients(net, adam) : first_layer_gradients(net, n, adam);
         });
         return loss;
@@ -111,7 +112,7 @@ private:
     template <class Body>
     void for_tiles(const Autoencoder<T>& net, const Body& body) {
         const Tiles tiles[] = {{net.shape.genes[hvg]}, {inputs.size() > 1 ? net.shape.genes[lvg] : 0}};
-        for_tasks(tiles[hvg].size() + tiles[lvg].size(), [&](std::size_t task) {
+        detail::for_tasks(tiles[hvg].size() + tiles[lvg].size(), [&](std::size_t task) {
             const std::size_t b = task < tiles[hvg].size() ? hvg : lvg, tile = task - b * tiles[hvg].size();
             body(b, tile, tiles[b].first(tile), tiles[b].last(tile));
         });
@@ -186,7 +187,8 @@ private:
     void first_layer_gradients(Autoencoder<T>& net, std::size_t n, nn::Adam<T>* adam) {
         for_tiles(net, [&](std::size_t b, std::size_t, std::size_t first, std::size_t last) {
             const nn::Slice tile = net.branches[b].encode.weights.row_range(first, last);
-            gemm(Product::atb, input_tile(b, first, last, n), work_[b].d_encoded, net.parameters.gradient(tile));
+            detail::gemm(Product::atb, input_tile(b, first, last, n), work_[b].d_encoded,
+                         net.parameters.gradient(tile));
             if (adam != nullptr) adam->update(net.parameters, tile);
         });
     }

@@ -9,6 +9,7 @@
 
 #include <limpid/cardec/autoencoder_step.hpp>
 #include <limpid/cardec/model.hpp>
+#include <limpid/core/detail/labels.hpp>
 #include <limpid/core/vector_math.hpp>
 
 namespace limpid::cardec {
@@ -30,7 +31,7 @@ struct BranchData {
         if (gene_offsets.size() == 0) {
             const Csr<T>& pairs = offsets.by_pair();
             gene_offsets = uninitialised<T>(pairs.n_cells(), values.n_genes());
-            for_tasks(pairs.n_cells(), [&](std::size_t pair) {
+            detail::for_tasks(pairs.n_cells(), [&](std::size_t pair) {
                 T* sums = view(gene_offsets)[pair];
                 std::fill_n(sums, values.n_genes(), T{});
                 for (auto at = pairs.offsets[pair]; at < pairs.offsets[pair + 1]; ++at) {
@@ -41,8 +42,9 @@ struct BranchData {
             });
             offsets.from_sums(gene_offsets);
             const auto centre = means(offsets);
-            for_tasks(pairs.n_cells(),
-                      [&](std::size_t pair) { add_scaled(view(gene_offsets)[pair], 1, centre.data(), centre.size()); });
+            detail::for_tasks(pairs.n_cells(), [&](std::size_t pair) {
+                detail::add_scaled(view(gene_offsets)[pair], 1, centre.data(), centre.size());
+            });
         }
         return {&values, &offsets.members(), gene_offsets, gains};
     }
@@ -53,7 +55,7 @@ struct BranchData {
         Matrix<T> product =
             offsets.corrected(multiply(values, net.parameters.value(net.branches[branch].encode.weights)));
         centre_columns(view(product));
-        for_blocks(values.n_cells(), 256, [&](std::size_t first, std::size_t last) {
+        detail::for_blocks(values.n_cells(), 256, [&](std::size_t first, std::size_t last) {
             for (std::size_t i = first; i < last; ++i) {
                 for (T& x : view(product).row(i)) x *= gains[i];
             }
@@ -66,7 +68,7 @@ struct BranchData {
     void fit_output(Autoencoder<T>& net, std::size_t branch, const Offsets<T>& offsets, In<T> embedding) const {
         const Branch& b = net.branches[branch];
         auto hidden = uninitialised<T>(embedding.rows, b.decode.outputs());
-        for_blocks(embedding.rows, 256, [&](std::size_t first, std::size_t last) {
+        detail::for_blocks(embedding.rows, 256, [&](std::size_t first, std::size_t last) {
             b.decode.forward(net.parameters, embedding.row_range(first, last).col_range(0, b.decode.inputs()),
                              view(hidden).row_range(first, last));
         });
@@ -83,7 +85,7 @@ BranchData<T> load_branch(Model<T>& model, std::size_t branch, const TrainingCel
     Csr<T> values = log_normalise<T>(cells.counts, cells.size_factors, model.genes[branch]);
     model.scaling[branch] = scale_branch(values, cells, options);
     if (branch == lvg && !model.partial.empty()) {
-        const auto places = columns_of(model.partial, values.n_genes());
+        const auto places = detail::columns_of(model.partial, values.n_genes());
         for (std::size_t j = 0; j < values.n_stored(); ++j) values.values[j] *= places[values.indices[j]] == no_column;
     }
     bool ascending = true;

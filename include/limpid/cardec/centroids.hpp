@@ -9,9 +9,11 @@
 #include <vector>
 
 #include <limpid/cardec/options.hpp>
-#include <limpid/cluster/kmeans.hpp>
 #include <limpid/cluster/louvain.hpp>
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/core/detail/statistics.hpp>
 #include <limpid/core/vector_math.hpp>
+#include <limpid/graph/kmeans.hpp>
 #include <limpid/metrics/agreement.hpp>
 #include <limpid/preprocess/gene_stats.hpp>
 
@@ -22,12 +24,12 @@ inline Partition most_stable_partition(const Graph& graph, std::uint64_t seed) {
     constexpr std::size_t runs = 12;
     constexpr double lowest = 0.3, highest = 1.2;
     std::vector<Partition> found(runs);
-    for_tasks(runs, [&](std::size_t run) {
+    detail::for_tasks(runs, [&](std::size_t run) {
         found[run] =
             louvain(graph, {lowest * std::pow(highest / lowest, static_cast<double>(run) / (runs - 1)), seed + run});
     });
     auto agreement = zeros<double>(runs, runs);
-    for_tasks(runs * runs, [&](std::size_t pair) {
+    detail::for_tasks(runs * runs, [&](std::size_t pair) {
         const std::size_t a = pair / runs, b = pair % runs;
         if (a < b)
             view(agreement)[a][b] = view(agreement)[b][a] =
@@ -35,7 +37,7 @@ inline Partition most_stable_partition(const Graph& graph, std::uint64_t seed) {
     });
     std::size_t best = 0;
     for (std::size_t run = 1; run < runs; ++run)
-        best = sum_of(view(agreement)[run], runs) > sum_of(view(agreement)[best], runs) ? run : best;
+        best = detail::sum_of(view(agreement)[run], runs) > detail::sum_of(view(agreement)[best], runs) ? run : best;
     return std::move(found[best]);
 }
 
@@ -46,21 +48,23 @@ Partition with_islands(In<T> points, Partition partition, const Partition& fine)
     constexpr std::size_t fewest = 5;
     constexpr double least_squared_gap = 3;  // in units of the mean squared spread
     const auto spreads = [&](const Partition& groups, const Matrix<T>& means) {
-        const auto sizes = label_sizes(groups.labels, groups.count);
+        const auto sizes = detail::label_sizes(groups.labels, groups.count);
         std::vector<double> spread(groups.count);
         for (std::size_t i = 0; i < points.rows; ++i)
-            spread[groups.labels[i]] += squared_distance(points[i], view(means)[groups.labels[i]], points.cols) /
-                                        static_cast<double>(sizes[groups.labels[i]]);
+            spread[groups.labels[i]] +=
+                detail::squared_distance(points[i], view(means)[groups.labels[i]], points.cols) /
+                static_cast<double>(sizes[groups.labels[i]]);
         return spread;
     };
-    const Matrix<T> centres = group_means<T>(points, partition.labels, partition.count),
-                    small = group_means<T>(points, fine.labels, fine.count);
+    const Matrix<T> centres = detail::group_means<T>(points, partition.labels, partition.count),
+                    small = detail::group_means<T>(points, fine.labels, fine.count);
     const auto wide = spreads(partition, centres), own = spreads(fine, small);
-    const auto sizes = label_sizes(fine.labels, fine.count);
+    const auto sizes = detail::label_sizes(fine.labels, fine.count);
     std::vector<std::uint32_t> islands;
     for (std::uint32_t c = 0; c < fine.count; ++c) {
         const auto far_from = [&](const T* centre, double spread) {
-            return squared_distance(view(small)[c], centre, points.cols) > least_squared_gap * std::max(spread, own[c]);
+            return detail::squared_distance(view(small)[c], centre, points.cols) >
+                   least_squared_gap * std::max(spread, own[c]);
         };
         bool apart = sizes[c] >= fewest;
         for (std::size_t k = 0; k < partition.count; ++k) apart &= far_from(view(centres)[k], wide[k]);
@@ -78,14 +82,14 @@ Partition with_islands(In<T> points, Partition partition, const Partition& fine)
 template <class T>
 Partition merged_down(In<T> points, Partition partition, std::size_t count) {
     while (partition.count > count) {
-        const auto means = group_means<T>(points, partition.labels, partition.count);
-        const auto sizes = label_sizes(partition.labels, partition.count);
+        const auto means = detail::group_means<T>(points, partition.labels, partition.count);
+        const auto sizes = detail::label_sizes(partition.labels, partition.count);
         double least = INFINITY;
         std::uint32_t from = 0, to = 0;
         for (std::uint32_t a = 0; a < partition.count; ++a) {
             for (std::uint32_t b = 0; b < a; ++b) {
-                const double cost =
-                    squared_distance(view(means)[a], view(means)[b], points.cols) / (1.0 / sizes[a] + 1.0 / sizes[b]);
+                const double cost = detail::squared_distance(view(means)[a], view(means)[b], points.cols) /
+                                    (1.0 / sizes[a] + 1.0 / sizes[b]);
                 if (cost < least) least = cost, from = a, to = b;
             }
         }
@@ -98,8 +102,8 @@ Partition merged_down(In<T> points, Partition partition, std::size_t count) {
 template <class T>
 Matrix<T> first_centroids(In<T> embedding, const Options& options) {
     constexpr std::size_t most_cells = 100'000, neighbours = 15;
-    require(options.clusters <= embedding.rows, "there cannot be ", options.clusters, " clusters among the ",
-            embedding.rows, " cells that are trained on");
+    detail::require(options.clusters <= embedding.rows, "there cannot be ", options.clusters, " clusters among the ",
+                    embedding.rows, " cells that are trained on");
     const Matrix<T> points = take_rows<T>(embedding, Random(options.seed).sample(embedding.rows, most_cells));
     Partition partition;
     if (!options.kmeans) {
@@ -117,7 +121,7 @@ Matrix<T> first_centroids(In<T> embedding, const Options& options) {
     }
     if (partition.count < options.clusters)
         partition = numbered_by_size(kmeans<T>(points, options.clusters, {.seed = options.seed}).labels);
-    return group_means<T>(points, partition.labels, partition.count);
+    return detail::group_means<T>(points, partition.labels, partition.count);
 }
 
 }  // namespace limpid::cardec

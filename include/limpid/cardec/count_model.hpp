@@ -57,7 +57,7 @@ struct CountModel {
             }
             std::copy_n(parameters.value(dispersion.bias).data + first, out.cols, out[i]);
             nn::clamp_each(out[i], out.cols, T(std::log(1e-4)), T(std::log(1e4)));
-            exp_each(out[i], out.cols);
+            detail::exp_each(out[i], out.cols);
             std::copy_n(out[i], out.cols, slopes[i]);
         }
     }
@@ -89,17 +89,17 @@ public:
         for (Matrix<T>* matrix : {&units_, &d_units_}) matrix->resize({n, model.hidden.outputs()});
         partials_.resize(tiles.size(), n, model.hidden.outputs());
         entries_.resize(n), size_factors_.resize(n), starts_.resize({n, tiles.size() + 1});
-        for_blocks(n, row_block, [&](std::size_t first, std::size_t last) {
+        detail::for_blocks(n, row_block, [&](std::size_t first, std::size_t last) {
             model.hidden.forward(model.parameters, view(input_).row_range(first, last),
                                  view(units_).row_range(first, last));
             for (std::size_t i = first; i < last; ++i) load_cell(data, tiles, cells[i], i);
         });
         const double scale = 1 / static_cast<double>(n * model.genes());
-        const double loss = sum_blocks(tiles.size(), 1, [&](std::size_t tile, std::size_t) {
+        const double loss = detail::sum_blocks(tiles.size(), 1, [&](std::size_t tile, std::size_t) {
             return run_tile(model, data, cells, tiles, tile, scale, gradients, adam);
         });
         if (!gradients) return scale * loss;
-        for_blocks(n, row_block, [&](std::size_t first, std::size_t last) {
+        detail::for_blocks(n, row_block, [&](std::size_t first, std::size_t last) {
             partials_.add_up(first, view(d_units_).row_range(first, last));
             model.hidden.backward(model.parameters, view(units_).row_range(first, last),
                                   view(d_units_).row_range(first, last));
@@ -148,7 +148,7 @@ private:
             for (auto j = view(starts_)[i][tile]; j < view(starts_)[i][tile + 1]; ++j)
                 view(counts)[i][entries_[i][j].column - first] = entries_[i][j].count;
             if (data.log_factors.size() > 0)
-                add_scaled(view(means)[i], 1, view(data.log_factors)[data.groups[cells[i]]] + first, width);
+                detail::add_scaled(view(means)[i], 1, view(data.log_factors)[data.groups[cells[i]]] + first, width);
         }
         const double loss = nn::negative_binomial_loss<T>(counts, means, thetas, scale, means, d_thetas);
         if (!gradients) return loss;
@@ -158,7 +158,7 @@ private:
             model.dispersion.backward(model.parameters, units_, first, d_thetas, partials_[tile], T{1}, adam, penalty);
         } else {
             const nn::Slice own{model.dispersion.bias.offset + first, 1, width};
-            copy<T>(d_thetas, model.parameters.gradient(own));
+            detail::copy<T>(d_thetas, model.parameters.gradient(own));
             if (adam != nullptr) adam->update(model.parameters, own);
         }
         return loss;

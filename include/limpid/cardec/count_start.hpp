@@ -9,8 +9,9 @@
 #include <vector>
 
 #include <limpid/cardec/count_model.hpp>
-#include <limpid/cluster/kmeans.hpp>
+#include <limpid/core/detail/statistics.hpp>
 #include <limpid/core/vector_math.hpp>
+#include <limpid/graph/kmeans.hpp>
 #include <limpid/preprocess/gene_stats.hpp>
 
 namespace limpid::cardec {
@@ -25,7 +26,7 @@ Matrix<T> pseudobulks(const CountData<T>& data, std::size_t genes, std::span<con
     std::vector<std::vector<std::uint32_t>> members(n_labels);
     for (std::uint32_t cell = 0; cell < labels.size(); ++cell) members[labels[cell]].push_back(cell);
     auto sums = uninitialised<T>(n_labels, genes);
-    for_tasks(n_labels, [&](std::size_t label) {
+    detail::for_tasks(n_labels, [&](std::size_t label) {
         const auto add = [&](std::vector<T>& sum, std::size_t first, std::size_t last) {
             for (std::size_t i = first; i < last; ++i) {
                 const std::size_t cell = members[label][i];
@@ -37,8 +38,10 @@ Matrix<T> pseudobulks(const CountData<T>& data, std::size_t genes, std::span<con
                     sum[std::min<std::size_t>(data.columns[indices[j]], genes)] += weight * values[j];
             }
         };
-        std::copy_n(reduce_blocks(members[label].size(), 512, std::vector<T>(genes + 1), add, add_elements).data(),
-                    genes, view(sums)[label]);
+        std::copy_n(
+            detail::reduce_blocks(members[label].size(), 512, std::vector<T>(genes + 1), add, detail::add_elements)
+                .data(),
+            genes, view(sums)[label]);
     });
     return sums;
 }
@@ -57,14 +60,14 @@ Matrix<T> fit_rates(const CountData<T>& data, std::span<const std::uint32_t> lab
     for (std::size_t i = 0; i < labels.size(); ++i)
         view(exposure)[data.groups[i]][labels[i]] +=
             static_cast<T>(pseudobulk_weight(data.size_factors[i]) * data.size_factors[i]);
-    for_blocks(genes, 256, [&](std::size_t first, std::size_t last) {
+    detail::for_blocks(genes, 256, [&](std::size_t first, std::size_t last) {
         const std::size_t width = last - first;
         const View<T> counts = view(rates).col_range(first, last), f = view(factors).col_range(first, last);
         auto exposed = uninitialised<T>(n_labels, width), rate = exposed, expected = uninitialised<T>(groups, width);
         std::vector<T> totals(width), all(width), norms(width);
         nn::sum_rows<T>(counts, totals.data());
         const auto expose = [&] {
-            gemm(Product::atb, exposure, f, view(exposed)), nn::sum_rows<T>(exposed, norms.data());
+            detail::gemm(Product::atb, exposure, f, view(exposed)), nn::sum_rows<T>(exposed, norms.data());
         };
         expose();
         all = norms;
@@ -73,7 +76,7 @@ Matrix<T> fit_rates(const CountData<T>& data, std::span<const std::uint32_t> lab
                 for (std::size_t j = 0; j < width; ++j)
                     view(rate)[m][j] = counts[m][j] / (view(exposed)[m][j] + T(1e-6));
             }
-            gemm(Product::ab, exposure, rate, view(expected));
+            detail::gemm(Product::ab, exposure, rate, view(expected));
             for (std::size_t b = 0; b < groups; ++b) {
                 for (std::size_t j = 0; j < width; ++j)
                     f[b][j] = f[b][j] > 0 ? (view(by_group)[b][first + j] + factor_prior) /
@@ -93,7 +96,7 @@ Matrix<T> fit_rates(const CountData<T>& data, std::span<const std::uint32_t> lab
                         prior_exposure = std::min(rate_prior * totals[j], 30 * held + 1) / (1 + counts[m][j] / 4);
                 counts[m][j] = (counts[m][j] + prior_exposure / totals[j]) / (held + prior_exposure);
             }
-            log_each(counts[m], width);
+            detail::log_each(counts[m], width);
         }
     });
     return rates;
@@ -108,7 +111,7 @@ void aim_units(CountModel<T>& model, In<T> embedding, std::uint64_t seed) {
     const Matrix<T> centres =
         kmeans<T>(sample, std::min(units, n_rows(sample)), {.iterations = 5, .trials = 2, .seed = seed}).centres;
     Matrix<T> along = multiply<T>(Product::abt, centres, sample);
-    for_tasks(n_rows(centres), [&](std::size_t unit) {
+    detail::for_tasks(n_rows(centres), [&](std::size_t unit) {
         const auto row = view(along).row(unit);
         const auto at = row.begin() +
                         static_cast<std::ptrdiff_t>((unit % 3 == 0 ? 0.5 : 0.9) * static_cast<double>(row.size() - 1));
@@ -126,7 +129,7 @@ void start_from_rates(CountModel<T>& model, In<T> embedding, std::span<const std
                       const Matrix<T>& log_rates) {
     const std::size_t n_labels = n_rows(log_rates);
     auto units = uninitialised<T>(embedding.rows, model.hidden.outputs());
-    for_blocks(embedding.rows, 256, [&](std::size_t first, std::size_t last) {
+    detail::for_blocks(embedding.rows, 256, [&](std::size_t first, std::size_t last) {
         model.hidden.forward(model.parameters, embedding.row_range(first, last), view(units).row_range(first, last));
     });
     std::vector<T> means(model.genes());
@@ -134,12 +137,13 @@ void start_from_rates(CountModel<T>& model, In<T> embedding, std::span<const std
     for (T& mean : means) mean /= static_cast<T>(n_labels);
     const auto cross = [&](const Matrix<T>& hidden) {
         auto product = uninitialised<T>(model.genes(), n_cols(hidden));
-        for_blocks(model.genes(), 256, [&](std::size_t first, std::size_t last) {
-            gemm(Product::atb, view(log_rates).col_range(first, last), hidden, view(product).row_range(first, last));
+        detail::for_blocks(model.genes(), 256, [&](std::size_t first, std::size_t last) {
+            detail::gemm(Product::atb, view(log_rates).col_range(first, last), hidden,
+                         view(product).row_range(first, last));
         });
         return product;
     };
-    fit_least_squares(model.parameters, model.mean, group_means<T>(units, labels, n_labels), cross, means, 1);
+    fit_least_squares(model.parameters, model.mean, detail::group_means<T>(units, labels, n_labels), cross, means, 1);
     fill(model.parameters.value(model.dispersion.bias), model.has_cell_dispersions() ? T(4) : std::log(T(4)));
 }
 

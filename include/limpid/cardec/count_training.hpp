@@ -9,6 +9,7 @@
 
 #include <limpid/cardec/count_start.hpp>
 #include <limpid/cardec/model.hpp>
+#include <limpid/core/detail/labels.hpp>
 #include <limpid/core/vector_math.hpp>
 #include <limpid/preprocess/scaling.hpp>
 
@@ -33,8 +34,8 @@ public:
             for (std::size_t j = 0; j < genes.size(); ++j)
                 view(factors)[group][j] = design.measured.empty() || design.measured[key.second][genes[j]] != 0;
         }
-        data_ = {cells.counts, columns_of(genes, model.n_genes()), embedding.col_range(0, inputs), cells.size_factors,
-                 groups_};
+        data_ = {cells.counts, detail::columns_of(genes, model.n_genes()), embedding.col_range(0, inputs),
+                 cells.size_factors, groups_};
         CountModel<T>& net =
             model.count_models[branch] = {inputs, options.hidden, genes.size(), options.cell_dispersions};
         if (!options.warm_start) net.draw_weights(options.seed + branch);
@@ -48,7 +49,7 @@ public:
                     start_from_rates<T>(net, data_.embedding, like.labels, log_rates);
         }
         for (T& factor : std::span(factors.data(), factors.size())) factor = std::max(factor, T(1e-15));
-        log_each(factors.data(), factors.size());
+        detail::log_each(factors.data(), factors.size());
         if (numbers.size() > 1) data_.log_factors = std::move(factors);
         step_.penalty = options.weight_penalty / static_cast<double>(n * genes.size());
     }

@@ -21,9 +21,9 @@ class Decoder {
 public:
     /// `genes[j]` becomes column j of the output.
     Decoder(const Model<T>& model, Quantity quantity, std::span<const std::uint32_t> genes)
-        : quantity_(quantity), columns_(columns_of(genes, model.n_genes())), width_(genes.size()) {
-        require(model.can_decode(),
-                "the model was fitted with --embedding-only, so it cannot decode; fit it again without that");
+        : quantity_(quantity), columns_(detail::columns_of(genes, model.n_genes())), width_(genes.size()) {
+        detail::require(model.can_decode(),
+                        "the model was fitted with --embedding-only, so it cannot decode; fit it again without that");
         for (std::size_t b = 0; b < model.network.n_branches(); ++b) {
             std::vector<std::uint32_t> direct, from_counts;
             for (std::uint32_t place = 0; place < model.genes[b].size(); ++place) {
@@ -43,13 +43,13 @@ public:
     /// Genes that are not modelled get their `observed` values, or 0 if that is null or the quantity is the dispersion.
     void operator()(In<T> embedding, const double* size_factors, const AnyCounts::Block* observed,
                     View<float> out) const {
-        require(out.rows == embedding.rows && out.cols == width_,
-                "the output must have a row for each cell and a column for each gene");
+        detail::require(out.rows == embedding.rows && out.cols == width_,
+                        "the output must have a row for each cell and a column for each gene");
         fill(out, 0);
         const std::vector<double> ones(out.rows, 1);
         for (const Part& part : parts_) {
             const CountModel<T>& net = part.net;
-            require(embedding.cols >= net.hidden.inputs(), "the embedding is narrower than the model's");
+            detail::require(embedding.cols >= net.hidden.inputs(), "the embedding is narrower than the model's");
             auto units = uninitialised<T>(out.rows, net.hidden.outputs()), tile = uninitialised<T>(out.rows, 512),
                  slopes = uninitialised<T>(out.rows, 512);
             net.hidden.forward(net.parameters, embedding.col_range(0, net.hidden.inputs()), units);
@@ -61,7 +61,7 @@ public:
                     net.dispersions(units, first, values, slopes);
                 } else {
                     net.log_means(units, quantity_ == Quantity::counts ? size_factors : ones.data(), first, values);
-                    for (std::size_t i = 0; i < out.rows; ++i) exp_each(values[i], values.cols);
+                    for (std::size_t i = 0; i < out.rows; ++i) detail::exp_each(values[i], values.cols);
                 }
                 for (std::size_t i = 0; i < out.rows; ++i) {
                     for (std::size_t j = 0; !part.factors.empty() && j < values.cols; ++j)
@@ -95,10 +95,10 @@ private:
         Part& part = parts_.emplace_back(
             Part{{hidden.inputs(), hidden.outputs(), places.size(), !linear && counts.has_cell_dispersions()}, linear});
         nn::Parameters<T>& to = part.net.parameters;
-        copy(from.value(hidden.weights), to.value(part.net.hidden.weights));
-        copy(from.value(hidden.bias), to.value(part.net.hidden.bias));
+        detail::copy(from.value(hidden.weights), to.value(part.net.hidden.weights));
+        detail::copy(from.value(hidden.bias), to.value(part.net.hidden.bias));
         const auto take = [&](const GeneLayer& source, const GeneLayer& target) {
-            copy<T>(take_rows<T>(from.value(source.weights), places), to.value(target.weights));
+            detail::copy<T>(take_rows<T>(from.value(source.weights), places), to.value(target.weights));
             for (std::size_t j = 0; j < places.size(); ++j)
                 to.value(target.bias).data[j] = from.value(source.bias).data[places[j]];
         };

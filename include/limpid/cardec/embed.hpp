@@ -10,6 +10,8 @@
 #include <vector>
 
 #include <limpid/cardec/model.hpp>
+#include <limpid/core/detail/check_counts.hpp>
+#include <limpid/core/detail/labels.hpp>
 #include <limpid/core/vector_math.hpp>
 
 namespace limpid::cardec {
@@ -31,17 +33,17 @@ public:
         : model_(model), slots_(model.n_genes(), no_column), imputed_(model.projection_width()) {
         const std::size_t dims = model.dimensions();
         first_ = uninitialised<T>(model.genes[hvg].size(), model.projection_start(lvg));
-        copy<T>(model.axes, view(first_).col_range(0, dims));
-        copy<T>(model.network.parameters.value(model.network.branches[hvg].encode.weights),
-                view(first_).col_range(dims, n_cols(first_)));
+        detail::copy<T>(model.axes, view(first_).col_range(0, dims));
+        detail::copy<T>(model.network.parameters.value(model.network.branches[hvg].encode.weights),
+                        view(first_).col_range(dims, n_cols(first_)));
         weights_ = {view(first_), model.network.parameters.value(model.network.branches[lvg].encode.weights)};
         for (std::size_t b = 0; b < model.network.n_branches(); ++b) {
             for (std::uint32_t column = 0; column < model.genes[b].size(); ++column) {
                 const std::uint32_t g = model.genes[b][column];
                 slots_[g] = 2 * column + b;
                 if (measured.empty() || measured[g] != 0 || model.scaled_within_batches) continue;
-                add_scaled(imputed_.data() + start(b), model.scaling[b].centre.data()[column], weights_[b][column],
-                           weights_[b].cols);
+                detail::add_scaled(imputed_.data() + start(b), model.scaling[b].centre.data()[column],
+                                   weights_[b][column], weights_[b].cols);
             }
         }
         double all = 0, present = 0;
@@ -67,7 +69,7 @@ public:
         for (std::size_t i = 0; i < out.rows; ++i) {
             const auto genes = block.genes(i);
             const auto counts = block.counts(i);
-            check_cell(i, genes, counts, model_.n_genes());
+            detail::check_cell(i, genes, counts, model_.n_genes());
             const auto scale = static_cast<T>(1 / (size_factors[i] = size_factor(genes, counts)));
             for (std::size_t b = 0; b < model_.network.n_branches(); ++b) {
                 columns[b].resize(genes.size()), values[b].resize(genes.size());
@@ -77,11 +79,11 @@ public:
                     columns[b][kept] = slot / 2, values[b][kept] = scale * counts[j];
                     kept += (slot != no_column) & (slot % 2 == b);
                 }
-                log1p_each(values[b].data(), kept);
+                detail::log1p_each(values[b].data(), kept);
                 model_.scaling[b].apply(batch[i], {columns[b].data(), kept}, values[b].data());
-                combine_rows<T>({columns[b].data(), kept}, values[b].data(), weights_[b], out[i] + start(b));
+                detail::combine_rows<T>({columns[b].data(), kept}, values[b].data(), weights_[b], out[i] + start(b));
             }
-            add_scaled(out[i], 1, imputed_.data(), out.cols);
+            detail::add_scaled(out[i], 1, imputed_.data(), out.cols);
         }
     }
 
@@ -90,7 +92,7 @@ public:
                          std::vector<double>& size_factors) const {
         auto out = uninitialised<T>(counts.n_cells(), model_.projection_width());
         size_factors.resize(counts.n_cells());
-        for_blocks(counts.n_cells(), 128, [&](std::size_t first, std::size_t last) {
+        detail::for_blocks(counts.n_cells(), 128, [&](std::size_t first, std::size_t last) {
             (*this)(counts.block(first, last), batch.subspan(first), view(out).row_range(first, last),
                     &size_factors[first]);
         });
@@ -126,7 +128,8 @@ void embed_projected(const Model<T>& model, View<T> projected, std::span<const s
     for (std::size_t i = 0; i < projected.rows; ++i) {
         for (std::size_t k = 0; k < states; ++k) {
             if (view(r)[i][k] > 0)
-                add_scaled(projected[i], -view(r)[i][k], view(model.offsets)[batch[i] * states + k], projected.cols);
+                detail::add_scaled(projected[i], -view(r)[i][k], view(model.offsets)[batch[i] * states + k],
+                                   projected.cols);
         }
         const T gain = gain_of(projected[i], model.finder.weights, model.radius);
         for (T& x : projected.row(i)) x *= gain;
@@ -150,17 +153,17 @@ Embedded<T> embed(const Model<T>& model, const AnyCounts& counts, std::span<cons
                   std::span<const std::uint8_t> measured = {}, const ProgressCallback& progress = {}) {
     constexpr std::size_t block = 256, between_reports = 256 * block;
     const std::size_t n = counts.n_cells();
-    require(counts.n_genes() == model.n_genes() && (measured.empty() || measured.size() == model.n_genes()),
-            "the counts must have the model's ", model.n_genes(), " genes");
-    require((batch.empty() || batch.size() == n) && count_labels(batch) <= model.n_batches(),
-            "each cell needs one of the model's batches; add a new one with add_batch");
-    const SerialBlas serial;
+    detail::require(counts.n_genes() == model.n_genes() && (measured.empty() || measured.size() == model.n_genes()),
+                    "the counts must have the model's ", model.n_genes(), " genes");
+    detail::require((batch.empty() || batch.size() == n) && detail::count_labels(batch) <= model.n_batches(),
+                    "each cell needs one of the model's batches; add a new one with add_batch");
+    const detail::SerialBlas serial;
     const std::vector<std::uint32_t> first_batch(block);
     const Projector<T> project(model, measured);
     Embedded<T> result{uninitialised<T>(n, model.network.embedding_width()), {}, {}, std::vector<double>(n)};
     for (std::size_t start = 0; start < n; start += between_reports) {
-        notify(progress, {"embedding", start, n});
-        for_blocks(std::min(between_reports, n - start), block, [&](std::size_t first, std::size_t last) {
+        detail::notify(progress, {"embedding", start, n});
+        detail::for_blocks(std::min(between_reports, n - start), block, [&](std::size_t first, std::size_t last) {
             first += start, last += start;
             const auto own = batch.empty() ? std::span(first_batch) : batch.subspan(first);
             const View<T> embedding = view(result.embedding).row_range(first, last);

@@ -15,6 +15,9 @@
 #include <limpid/cardec/centroids.hpp>
 #include <limpid/cardec/count_training.hpp>
 #include <limpid/cardec/sketch.hpp>
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/core/detail/statistics.hpp>
+#include <limpid/core/detail/sums.hpp>
 #include <limpid/core/vector_math.hpp>
 
 namespace limpid::cardec {
@@ -50,9 +53,9 @@ public:
                                                 "refining clusters", "modelling HVG counts", "modelling LVG counts"};
         if (done()) return;
         const char* name = names[static_cast<int>(stage_)];
-        notify(options_.progress, {name, trainer_ ? trainer_->curve().training.size() : 0,
-                                   trainer_ && options_.warm_start ? trainer_->most_epochs() : 0});
-        const SerialBlas serial;
+        detail::notify(options_.progress, {name, trainer_ ? trainer_->curve().training.size() : 0,
+                                           trainer_ && options_.warm_start ? trainer_->most_epochs() : 0});
+        const detail::SerialBlas serial;
         if (stage_ == Stage::cells) return choose_cells();
         if (stage_ == Stage::genes) return prepare();
         if (!trainer_->exhausted() &&
@@ -81,10 +84,10 @@ private:
     void choose_cells() {
         const Survey surveyed = survey(counts_, design_);
         auto chosen = trainable_cells(surveyed, design_, options_);
-        require(chosen.size() >= 3, "only ", chosen.size(),
-                " cells have enough genes to train on; at least 3 are needed. See --least-genes");
+        detail::require(chosen.size() >= 3, "only ", chosen.size(),
+                        " cells have enough genes to train on; at least 3 are needed. See --least-genes");
         result_.too_shallow = counts_.n_cells() - chosen.size();
-        cells_.n_batches = count_labels(design_.batch);
+        cells_.n_batches = detail::count_labels(design_.batch);
         // Very deep cells make for a smaller sketch.
         const auto affordable = std::max<std::size_t>(static_cast<std::size_t>(5e7 / surveyed.entries), 10'000);
         const std::size_t size =
@@ -92,17 +95,17 @@ private:
         const auto n = static_cast<double>(counts_.n_cells()),
                    sketched = static_cast<double>(std::min(size, chosen.size()));
         const auto genes = static_cast<double>(counts_.n_genes()), hidden = static_cast<double>(options_.hidden);
-        require_memory((16 + 16.0 * !options_.embedding_only) * surveyed.entries * sketched +
-                           n * (200 + 24.0 * static_cast<double>(options_.dimensions)) +
-                           genes * (40 * hidden + 32 * static_cast<double>(cells_.n_batches)) + 5e7,
-                       options_.memory, "integrating these cells");
+        detail::require_memory((16 + 16.0 * !options_.embedding_only) * surveyed.entries * sketched +
+                                   n * (200 + 24.0 * static_cast<double>(options_.dimensions)) +
+                                   genes * (40 * hidden + 32 * static_cast<double>(cells_.n_batches)) + 5e7,
+                               options_.memory, "integrating these cells");
         if (chosen.size() > size)
             chosen = draw_sketch(std::move(chosen), size, rarity(counts_, surveyed), design_, options_.seed);
         for (const auto cell : chosen) {
             cells_.batch.push_back(design_.batch_of(cell)), cells_.panel.push_back(design_.panel_of(cell)),
                 cells_.size_factors.push_back(surveyed.totals[cell]);
         }
-        model().median_total = median(cells_.size_factors);
+        model().median_total = detail::median(cells_.size_factors);
         cells_.size_factors = size_factors(std::move(cells_.size_factors));
         cells_.counts = held_in_memory(select_cells(counts_, chosen));
         shared_ = surveyed.shared;
@@ -119,7 +122,7 @@ private:
         for (std::uint32_t place = 0; place < m.genes[lvg].size(); ++place) {
             if (shared_[m.genes[lvg][place]] == 0) m.partial.push_back(place);
         }
-        m.gene_shares = sum_over_cells<T>(
+        m.gene_shares = detail::sum_over_cells<T>(
             cells_.counts, shared_.size(), [&](T* sums, std::size_t cell, const auto& genes, const auto& values) {
                 const auto scale = static_cast<T>(
                     1 / (cells_.size_factors[cell] * m.median_total * static_cast<double>(cells_.size())));
@@ -241,10 +244,10 @@ private:
         offsets_.subtract(m.offsets, projected);
         m.centre = centre_columns(view(projected));
         for (std::size_t pair = 0; pair < n_rows(m.offsets); ++pair)
-            add_scaled(view(m.offsets)[pair], 1, m.centre.data(), width);
+            detail::add_scaled(view(m.offsets)[pair], 1, m.centre.data(), width);
         m.state_means = zeros<T>(offsets_.states(), width);
         offsets_.of(projected, m.state_means);
-        const auto sizes = label_sizes(cells_.batch, cells_.n_batches);
+        const auto sizes = detail::label_sizes(cells_.batch, cells_.n_batches);
         for (std::uint32_t b = 0; b < cells_.n_batches; ++b) {
             std::vector<std::uint32_t> own;
             for (std::uint32_t cell = 0; sizes[b] == 0 && cell < counts_.n_cells(); ++cell) {

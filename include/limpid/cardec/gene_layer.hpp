@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <vector>
 
+#include <limpid/core/detail/linalg.hpp>
 #include <limpid/core/vector_math.hpp>
 #include <limpid/nn/adam.hpp>
 #include <limpid/nn/dense.hpp>
@@ -20,8 +21,8 @@ inline constexpr std::size_t row_block = 32;
 struct Tiles {
     std::size_t genes = 0;
 
-    std::size_t width() const { return 128 * ceil_div(genes + 1, 128 * 64); }
-    std::size_t size() const { return ceil_div(genes, width()); }
+    std::size_t width() const { return 128 * detail::ceil_div(genes + 1, 128 * 64); }
+    std::size_t size() const { return detail::ceil_div(genes, width()); }
     std::size_t first(std::size_t tile) const { return tile * width(); }
     std::size_t last(std::size_t tile) const { return std::min(genes, (tile + 1) * width()); }
 };
@@ -40,7 +41,7 @@ public:
     void add_up(std::size_t first_row, View<T> out) {
         fill(out, 0);
         for (std::size_t tile = 0; tile < tiles_; ++tile)
-            add_scaled(out.data, 1, (*this)[tile][first_row], out.rows * width_);
+            detail::add_scaled(out.data, 1, (*this)[tile][first_row], out.rows * width_);
     }
 
 private:
@@ -61,7 +62,7 @@ struct GeneLayer {
     template <class T>
     void forward(const nn::Parameters<T>& parameters, In<T> hidden, std::size_t first, View<T> out) const {
         for (std::size_t i = 0; i < out.rows; ++i) std::copy_n(parameters.value(bias).data + first, out.cols, out[i]);
-        gemm(Product::abt, hidden, parameters.value(weights.row_range(first, first + out.cols)), out, 1);
+        detail::gemm(Product::abt, hidden, parameters.value(weights.row_range(first, first + out.cols)), out, 1);
     }
 
     /// Sets those genes' gradients, and `d_hidden` to their share of it plus `keep` times itself. Given an optimiser,
@@ -71,8 +72,8 @@ struct GeneLayer {
                   nn::Adam<T>* adam, double penalty = 0) const {
         const nn::Slice tile = weights.row_range(first, first + delta.cols),
                         tile_bias{bias.offset + first, 1, delta.cols};
-        gemm(Product::ab, delta, parameters.value(tile), d_hidden, keep);
-        gemm(Product::atb, delta, hidden, parameters.gradient(tile));
+        detail::gemm(Product::ab, delta, parameters.value(tile), d_hidden, keep);
+        detail::gemm(Product::atb, delta, hidden, parameters.gradient(tile));
         nn::sum_rows(delta, parameters.gradient(tile_bias).data);
         if (adam == nullptr) return;
         adam->update(parameters, tile, penalty);
@@ -91,12 +92,12 @@ template <class T, class Cross>
 void fit_least_squares(nn::Parameters<T>& parameters, const GeneLayer& layer, Matrix<T> hidden, const Cross& cross,
                        const std::vector<T>& means, double ridge) {
     const std::vector<T> hidden_means = centre_columns(view(hidden));
-    const Matrix<T> weights =
-        multiply<T>(Product::ab, cross(hidden), ridge_inverse(multiply<T>(Product::atb, hidden, hidden), ridge));
-    copy<T>(weights, parameters.value(layer.weights));
+    const Matrix<T> weights = multiply<T>(Product::ab, cross(hidden),
+                                          detail::ridge_inverse(multiply<T>(Product::atb, hidden, hidden), ridge));
+    detail::copy<T>(weights, parameters.value(layer.weights));
     for (std::size_t g = 0; g < means.size(); ++g)
         parameters.value(layer.bias).data[g] =
-            means[g] - dot(view(weights)[g], hidden_means.data(), hidden_means.size());
+            means[g] - detail::dot(view(weights)[g], hidden_means.data(), hidden_means.size());
 }
 
 }  // namespace limpid::cardec

@@ -10,6 +10,7 @@
 
 #include <limpid/cardec/options.hpp>
 #include <limpid/core/any_counts.hpp>
+#include <limpid/core/detail/labels.hpp>
 #include <limpid/core/vector_math.hpp>
 #include <limpid/preprocess/scaling.hpp>
 #include <limpid/preprocess/variable_genes.hpp>
@@ -43,12 +44,12 @@ inline GeneSets choose_genes(const TrainingCells& cells, const std::vector<std::
         modelled.push_back(g);
         if (shared[g] != 0) candidates.push_back(g);
     }
-    require(!candidates.empty(), "no gene that every input has is seen in ", least, " of the ", cells.size(),
-            " cells that are deep enough to train on");
+    detail::require(!candidates.empty(), "no gene that every input has is seen in ", least, " of the ", cells.size(),
+                    " cells that are deep enough to train on");
     GeneSets sets{candidates};
     if (!options.naive && candidates.size() > options.variable_genes) {
         // The dispersions of a small batch are noise, so such batches vote together.
-        const auto sizes = label_sizes(cells.batch, cells.n_batches);
+        const auto sizes = detail::label_sizes(cells.batch, cells.n_batches);
         std::vector<std::uint32_t> voter_of(cells.n_batches), voters;
         for (std::uint32_t b = 0, next = 0; b < cells.n_batches; ++b) {
             voter_of[b] = options.scale_within_batches ? b : sizes[b] < full_vote ? 0 : 1 + next++ % most_voters;
@@ -81,12 +82,12 @@ GeneScaling<T> scale_branch(Csr<T>& values, const TrainingCells& cells, const Op
     for (std::size_t b = 0; b < moments.cells.size();
          ++b) {  // a gene of a few stray counts should not weigh as a marker does
         const auto variances = view(moments.variances).row(b);
-        const double floor =
-            options.variance_floor * sum_of(variances.data(), variances.size()) / std::max<double>(variances.size(), 1);
+        const double floor = options.variance_floor * detail::sum_of(variances.data(), variances.size()) /
+                             std::max<double>(variances.size(), 1);
         for (double& variance : variances) variance += floor;
     }
     for (Matrix<double>* part : {&moments.means, &moments.variances})
-        add_rows(*part, batch.empty() ? 1 : cells.n_batches);
+        detail::add_rows(*part, batch.empty() ? 1 : cells.n_batches);
     auto scaling = gene_scaling<T>(moments, options.clip > 0 ? options.clip : INFINITY);
     for_cells(values, [&](std::size_t cell, const auto& genes, const auto&) {
         scaling.apply(cells.batch[cell], genes, values.values.data() + values.offsets[cell]);

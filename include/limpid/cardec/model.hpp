@@ -7,8 +7,8 @@
 #include <vector>
 
 #include <limpid/cardec/autoencoder.hpp>
-#include <limpid/cardec/correction.hpp>
 #include <limpid/cardec/count_model.hpp>
+#include <limpid/correct/correction.hpp>
 
 namespace limpid::cardec {
 

@@ -145,22 +145,24 @@ void for_each_field(AnyOptions& o,
 }
 
 inline void check(const Options& o) {
-    require(o.variable_genes >= 1, "there must be at least one variable gene");
-    require(o.dimensions >= 1 && o.dimensions <= 256 && o.hidden >= 1 && o.hidden <= 4096,
-            "there may be 1 to 256 dimensions and 1 to 4,096 hidden units");
-    require(!o.warm_start || o.hidden >= 2 * o.dimensions,
-            "a warm start needs twice as many hidden units as dimensions");
-    require(o.cluster_weight >= 0 && o.cluster_weight <= 2, "the cluster weight must lie between 0 and 2");
-    require(o.clusters <= 1000, "there may be at most 1,000 clusters");
-    require(!o.kmeans || o.clusters > 0, "k-means needs the number of clusters");
-    require(o.radius > 0 && o.radius <= 100 && o.shrink >= 0 && o.shrink <= 10 && o.clip >= 0 &&
-                o.variance_floor >= 0 && o.weight_penalty >= 0,
-            "the radius must lie in (0, 100] and the shrink in [0, 10], and the clip, the variance floor and the "
-            "penalty cannot be negative");
-    require(o.correction.rounds <= 100 && o.correction.states >= 1 && o.correction.ridge > 0 &&
-                o.correction.softness >= 1e-3 && o.correction.diversity >= 0 && o.correction.diversity <= 20,
-            "correction takes at most 100 rounds, at least one state, a positive ridge, a softness of 0.001 or more "
-            "and a diversity from 0 to 20");
+    detail::require(o.variable_genes >= 1, "there must be at least one variable gene");
+    detail::require(o.dimensions >= 1 && o.dimensions <= 256 && o.hidden >= 1 && o.hidden <= 4096,
+                    "there may be 1 to 256 dimensions and 1 to 4,096 hidden units");
+    detail::require(!o.warm_start || o.hidden >= 2 * o.dimensions,
+                    "a warm start needs twice as many hidden units as dimensions");
+    detail::require(o.cluster_weight >= 0 && o.cluster_weight <= 2, "the cluster weight must lie between 0 and 2");
+    detail::require(o.clusters <= 1000, "there may be at most 1,000 clusters");
+    detail::require(!o.kmeans || o.clusters > 0, "k-means needs the number of clusters");
+    detail::require(
+        o.radius > 0 && o.radius <= 100 && o.shrink >= 0 && o.shrink <= 10 && o.clip >= 0 && o.variance_floor >= 0 &&
+            o.weight_penalty >= 0,
+        "the radius must lie in (0, 100] and the shrink in [0, 10], and the clip, the variance floor and the "
+        "penalty cannot be negative");
+    detail::require(
+        o.correction.rounds <= 100 && o.correction.states >= 1 && o.correction.ridge > 0 &&
+            o.correction.softness >= 1e-3 && o.correction.diversity >= 0 && o.correction.diversity <= 20,
+        "correction takes at most 100 rounds, at least one state, a positive ridge, a softness of 0.001 or more "
+        "and a diversity from 0 to 20");
     for (const nn::Schedule& schedule : {o.pretraining, o.refinement, o.counts}) nn::check(schedule);
 }
 
@@ -177,16 +179,19 @@ struct Design {
 };
 
 inline void check(const Design& design, std::size_t cells, std::size_t genes) {
-    require(cells > 0 && genes > 0 && cells < UINT32_MAX, "the matrix has no cells or no genes, or over 2^32 cells");
+    detail::require(cells > 0 && genes > 0 && cells < UINT32_MAX,
+                    "the matrix has no cells or no genes, or over 2^32 cells");
     for (const std::size_t size : {design.batch.size(), design.held_out.size(), design.panel.size()}) {
-        require(size == 0 || size == cells, "batches, panels and held-out flags must have one entry for each cell");
+        detail::require(size == 0 || size == cells,
+                        "batches, panels and held-out flags must have one entry for each cell");
     }
     for (const auto batch : design.batch)
-        require(batch < most_batches, "there may be at most ", most_batches,
-                " batches; check that the batch labels are what you meant");
+        detail::require(batch < most_batches, "there may be at most ", most_batches,
+                        " batches; check that the batch labels are what you meant");
     for (const auto panel : design.panel)
-        require(panel < design.measured.size(), "a cell's panel has no row of measured genes");
-    for (const auto& row : design.measured) require(row.size() == genes, "each panel needs one flag for each gene");
+        detail::require(panel < design.measured.size(), "a cell's panel has no row of measured genes");
+    for (const auto& row : design.measured)
+        detail::require(row.size() == genes, "each panel needs one flag for each gene");
 }
 
 }  // namespace limpid::cardec

@@ -10,6 +10,10 @@
 
 #include <limpid/cardec/options.hpp>
 #include <limpid/core/any_counts.hpp>
+#include <limpid/core/detail/check_counts.hpp>
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/core/detail/statistics.hpp>
+#include <limpid/core/detail/sums.hpp>
 #include <limpid/preprocess/gene_stats.hpp>
 
 namespace limpid::cardec {
@@ -30,9 +34,9 @@ inline Survey survey(const AnyCounts& counts, const Design& design) {
         for (std::size_t g = 0; g < width; ++g) result.shared[g] &= static_cast<std::uint8_t>(row[g] != 0);
     }
     const std::uint8_t* shared = result.shared.data();
-    result.seen = sum_over_cells<std::uint32_t>(
+    result.seen = detail::sum_over_cells<std::uint32_t>(
         counts, 2 * width, [&](std::uint32_t* seen, std::size_t cell, const auto& genes, const auto& values) {
-            check_cell(cell, genes, values, width);
+            detail::check_cell(cell, genes, values, width);
             double total = 0;
             std::uint32_t detected = 0;
             for (std::size_t j = 0; j < genes.size(); ++j) {
@@ -50,13 +54,13 @@ inline Survey survey(const AnyCounts& counts, const Design& design) {
 /// is weighted by depth, so that empty droplets, however many, do not lower it.
 inline std::vector<std::uint32_t> trainable_cells(const Survey& surveyed, const Design& design,
                                                   const Options& options) {
-    std::vector<std::vector<double>> detected(count_labels(design.batch));
+    std::vector<std::vector<double>> detected(detail::count_labels(design.batch));
     for (std::size_t i = 0; i < surveyed.detected.size(); ++i)
         detected[design.batch_of(i)].push_back(surveyed.detected[i]);
     std::vector<double> least;
     for (auto& genes : detected) {
         const double relative = options.least_share_of_batch > 0
-                                    ? options.least_share_of_batch * total_of_middle_molecule(std::move(genes))
+                                    ? options.least_share_of_batch * detail::total_of_middle_molecule(std::move(genes))
                                     : INFINITY;
         least.push_back(std::max(1.0, std::min<double>(options.least_genes, relative)));
     }
@@ -102,7 +106,7 @@ inline std::vector<std::uint32_t> draw_sketch(std::vector<std::uint32_t> cells, 
                                               std::uint64_t seed) {
     if (cells.size() <= size) return cells;
     const auto n = static_cast<double>(cells.size());
-    std::vector<double> batch_sizes(count_labels(design.batch));
+    std::vector<double> batch_sizes(detail::count_labels(design.batch));
     const auto boost = [&](std::uint32_t cell) {
         return std::clamp(rarities[cell] / common - 1.0, 0.0, n / static_cast<double>(size));
     };

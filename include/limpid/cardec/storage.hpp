@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <limpid/cardec/model.hpp>
+#include <limpid/core/detail/checksum.hpp>
 
 namespace limpid::cardec {
 
@@ -23,16 +24,6 @@ namespace detail {
 static_assert(std::endian::native == std::endian::little);
 inline constexpr std::uint64_t model_signature = 0x6d'64'69'70'6d'69'6c'89;  // \x89limpidm
 inline constexpr const char* damaged_model = "the stored model is damaged; fit it again";
-
-inline std::uint64_t checksum(std::span<const std::uint8_t> bytes) {
-    std::uint64_t sum = bytes.size();
-    for (std::size_t at = 0; at < bytes.size(); at += 8) {
-        std::uint64_t word = 0;
-        std::memcpy(&word, &bytes[at], std::min<std::size_t>(8, bytes.size() - at));
-        sum = scramble(sum ^ word) + 1;
-    }
-    return sum;
-}
 
 struct ModelWriter {
     std::vector<std::uint8_t> bytes;
@@ -198,14 +189,15 @@ std::vector<std::uint8_t> save(const Model<T>& model) {
 template <class T = float>
 Model<T> load(std::span<const std::uint8_t> bytes) {
     detail::ModelReader reader{bytes};
-    require(bytes.size() >= 32 && reader.word() == detail::model_signature, "it does not hold a model of limpid's");
+    detail::require(bytes.size() >= 32 && reader.word() == detail::model_signature,
+                    "it does not hold a model of limpid's");
     const std::uint64_t format = reader.word();
-    require(format == model_format, "its model has format ", format, ", and this limpid reads up to ", model_format,
-            "; upgrade to read it");
+    detail::require(format == model_format, "its model has format ", format, ", and this limpid reads up to ",
+                    model_format, "; upgrade to read it");
     reader.scalar_width = reader.word();
-    require((reader.scalar_width == 4 || reader.scalar_width == 8) &&
-                detail::ModelReader{bytes.last(8)}.word() == detail::checksum(bytes.first(bytes.size() - 8)),
-            detail::damaged_model);
+    detail::require((reader.scalar_width == 4 || reader.scalar_width == 8) &&
+                        detail::ModelReader{bytes.last(8)}.word() == detail::checksum(bytes.first(bytes.size() - 8)),
+                    detail::damaged_model);
     Model<T> model;
     detail::StoredShapes shapes;
     detail::archive(reader, model, shapes);

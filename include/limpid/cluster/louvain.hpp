@@ -7,9 +7,10 @@
 #include <numeric>
 #include <vector>
 
-#include <limpid/cluster/graph.hpp>
 #include <limpid/cluster/partition.hpp>
+#include <limpid/core/detail/labels.hpp>
 #include <limpid/core/random.hpp>
+#include <limpid/graph/graph.hpp>
 
 namespace limpid {
 
@@ -121,7 +122,7 @@ inline Partition louvain_with_count(const Graph& graph, std::size_t count, std::
     for (std::size_t round = 0; round < rounds && best.count != count; ++round) {
         const double step = (high - low) / (probes + 1);
         std::vector<Partition> found(probes);
-        for_tasks(probes, [&](std::size_t p) {
+        detail::for_tasks(probes, [&](std::size_t p) {
             found[p] = louvain(graph, {std::exp(low + step * static_cast<double>(p + 1)), seed + round});
         });
         for (auto& partition : found) {

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
+#include <limpid/core/detail/parallel.hpp>
 #include <limpid/core/matrix.hpp>
-#include <limpid/core/parallel.hpp>
 #include <limpid/core/vector_math.hpp>
 
 namespace limpid {
@@ -30,23 +30,6 @@ inline Partition numbered_by_size(std::vector<std::uint32_t> labels) {
     for (std::uint32_t i = 0; i < order.size(); ++i) rank[order[i]] = i;
     for (auto& label : labels) label = rank[label];
     return {std::move(labels), order.size()};
-}
-
-/// Each group's mean point; zeros for a group without members.
-template <class T>
-Matrix<T> group_means(In<T> points, std::span<const std::uint32_t> labels, std::size_t groups) {
-    const auto add = [&](Matrix<T>& sums, std::size_t first, std::size_t last) {
-        for (std::size_t i = first; i < last; ++i) {
-            add_scaled(view(sums)[labels[i]], 1, points[i], points.cols);
-            view(sums)[labels[i]][points.cols] += 1;
-        }
-    };
-    const auto sums = reduce_blocks(points.rows, 2048, zeros<T>(groups, points.cols + 1), add, add_elements);
-    auto means = zeros<T>(groups, points.cols);
-    for (std::size_t k = 0; k < groups; ++k) {
-        add_scaled(view(means)[k], 1 / std::max<T>(view(sums)[k][points.cols], 1), view(sums)[k], points.cols);
-    }
-    return means;
 }
 
 }  // namespace limpid

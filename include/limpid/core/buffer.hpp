@@ -1,5 +1,7 @@
 #pragma once
 
+// The arrays behind matrices and parameters: aligned, and not cleared when they grow.
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -9,7 +11,21 @@
 
 #include <sys/mman.h>
 
+#include <limpid/core/detail/namespaces.hpp>
+
 namespace limpid {
+namespace detail {
+
+/// Asks for huge pages under a large array, since faulting in small ones costs more than filling them.
+inline void prefer_huge_pages([[maybe_unused]] void* first, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    constexpr std::size_t huge_page = 2 << 20;
+    if (bytes <= 2 * huge_page) return;
+    const std::size_t to_boundary = -reinterpret_cast<std::uintptr_t>(first) % huge_page;
+    const std::size_t whole_pages = (bytes - to_boundary) / huge_page;
+    madvise(static_cast<char*>(first) + to_boundary, whole_pages * huge_page, MADV_HUGEPAGE);
+#endif
+}
 
 /// Starts an array on a cache line, so that a vector load never straddles two, and leaves new elements unwritten, so
 /// that a large buffer is first touched by the threads that fill it.
@@ -25,18 +41,13 @@ struct UninitialisedAllocator : std::allocator<T> {
     struct rebind {
         using other = UninitialisedAllocator<U>;
     };
+
     T* allocate(std::size_t n) {
         void* first = ::operator new(n * sizeof(T), cache_line);
-#ifdef MADV_HUGEPAGE
-        // Faulting in small pages costs more than filling them.
-        constexpr std::size_t huge_page = 2 << 20;
-        if (const std::size_t skip = -reinterpret_cast<std::uintptr_t>(first) % huge_page;
-            n * sizeof(T) > 2 * huge_page) {
-            madvise(static_cast<char*>(first) + skip, (n * sizeof(T) - skip) / huge_page * huge_page, MADV_HUGEPAGE);
-        }
-#endif
+        prefer_huge_pages(first, n * sizeof(T));
         return static_cast<T*>(first);
     }
+
     void deallocate(T* first, std::size_t) noexcept { ::operator delete(first, cache_line); }
 
     template <class U, class... Args>
@@ -49,7 +60,10 @@ struct UninitialisedAllocator : std::allocator<T> {
     }
 };
 
+}  // namespace detail
+
+/// A vector whose new elements are left unwritten unless a value is given.
 template <class T>
-using Buffer = std::vector<T, UninitialisedAllocator<T>>;
+using Buffer = std::vector<T, detail::UninitialisedAllocator<T>>;
 
 }  // namespace limpid

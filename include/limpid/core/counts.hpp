@@ -1,16 +1,18 @@
 #pragma once
 
+// What limpid asks of a count matrix, and the loops over one.
+
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
-#include <limpid/core/parallel.hpp>
+#include <limpid/core/detail/parallel.hpp>
 
 namespace limpid {
 
+/// Anything with `size()` and `[]` that holds numbers of any type.
 template <class Range>
 concept IndexedNumbers = requires(const Range& range, std::size_t i) {
     { range.size() } -> std::convertible_to<std::size_t>;
@@ -34,54 +36,61 @@ concept SparseCounts = requires(const Counts& counts, std::size_t first, std::si
     { counts.block(first, last) } -> CountsBlock;
 };
 
-/// Cells in a block: enough blocks to keep many threads busy, each large enough to be worth a read from disk.
-constexpr std::size_t cells_per_block(std::size_t n_cells) { return std::clamp<std::size_t>(n_cells / 128, 32, 1024); }
-
 /// Calls `body(cell, genes, counts)` for the cells in [first, last), in order.
 template <SparseCounts Counts, class Body>
 void visit_cells(const Counts& counts, std::size_t first, std::size_t last, Body&& body) {
     const auto block = counts.block(first, last);
-    for (std::size_t cell = first; cell < last; ++cell)
+    for (std::size_t cell = first; cell < last; ++cell) {
         body(cell, block.genes(cell - first), block.counts(cell - first));
-}
-
-/// Calls `body(i, genes, counts)` for each of the ascending `cells[i]`, in order, borrowing near ones together.
-template <SparseCounts Counts, class Body>
-void visit_chosen(const Counts& counts, std::span<const std::uint32_t> cells, Body&& body) {
-    constexpr std::size_t widest_gap = 8, longest_run = 1024;
-    for (std::size_t i = 0, end = 0; i < cells.size();) {
-        const std::size_t first = cells[i];
-        for (++end;
-             end < cells.size() && cells[end] - cells[end - 1] <= widest_gap && cells[end] - first < longest_run;)
-            ++end;
-        const auto block = counts.block(first, std::size_t{cells[end - 1]} + 1);
-        for (; i < end; ++i) body(i, block.genes(cells[i] - first), block.counts(cells[i] - first));
     }
 }
+
+namespace detail {
+
+/// The most cells to borrow at once, which bounds what each thread holds of a matrix on disk.
+inline constexpr std::size_t most_cells_per_block = 1024;
+
+/// Cells in a block of a pass over all of them.
+constexpr std::size_t cells_per_block(std::size_t n_cells) {
+    constexpr std::size_t wanted_blocks = 128;  // enough to keep many threads busy
+    constexpr std::size_t fewest_cells = 32;    // fewer are not worth a read from disk
+    return std::clamp(n_cells / wanted_blocks, fewest_cells, most_cells_per_block);
+}
+
+/// Where the run of ascending `cells` that starts at `start` ends: those that are best borrowed as one block.
+inline std::size_t end_of_run(std::span<const std::uint32_t> cells, std::size_t start) {
+    constexpr std::size_t widest_gap = 8;  // reading over so few unwanted cells costs less than another read
+    std::size_t end = start + 1;
+    while (end < cells.size() && cells[end] - cells[end - 1] <= widest_gap &&
+           cells[end] - cells[start] < most_cells_per_block) {
+        ++end;
+    }
+    return end;
+}
+
+/// Calls `body(i, genes, counts)` for each of the ascending `cells[i]`, in order.
+template <SparseCounts Counts, class Body>
+void visit_chosen(const Counts& counts, std::span<const std::uint32_t> cells, Body&& body) {
+    std::size_t start = 0;
+    while (start < cells.size()) {
+        const std::size_t end = end_of_run(cells, start);
+        const std::size_t first = cells[start];
+        const auto block = counts.block(first, std::size_t{cells[end - 1]} + 1);
+        for (std::size_t i = start; i < end; ++i) {
+            body(i, block.genes(cells[i] - first), block.counts(cells[i] - first));
+        }
+        start = end;
+    }
+}
+
+}  // namespace detail
 
 /// Calls `body(cell, genes, counts)` for every cell, in parallel.
 template <SparseCounts Counts, class Body>
 void for_cells(const Counts& counts, const Body& body) {
     const std::size_t n = counts.n_cells();
-    for_blocks(n, cells_per_block(n),
-               [&](std::size_t first, std::size_t last) { visit_cells(counts, first, last, body); });
-}
-
-/// One pass in which `add(sums, cell, genes, counts)` adds each cell into an array of `size` zeros.
-template <class T = double, SparseCounts Counts, class Add>
-std::vector<T> sum_over_cells(const Counts& counts, std::size_t size, const Add& add) {
-    const std::size_t n = counts.n_cells();
-    // Every part clears and merges an array of its own, so large arrays get fewer parts.
-    const std::size_t parts = std::clamp<std::size_t>(n * 256 / (size + 1), 2, 256);
-    const auto add_block = [&](std::vector<T>& sums, std::size_t first, std::size_t last) {
-        sums.resize(size);
-        visit_cells(counts, first, last, [&](std::size_t cell, const auto& genes, const auto& values) {
-            add(sums.data(), cell, genes, values);
-        });
-    };
-    auto sums = reduce_blocks(n, cells_per_block(n), std::vector<T>(), add_block, add_elements, parts);
-    sums.resize(size);
-    return sums;
+    detail::for_blocks(n, detail::cells_per_block(n),
+                       [&](std::size_t first, std::size_t last) { visit_cells(counts, first, last, body); });
 }
 
 }  // namespace limpid

@@ -1,8 +1,12 @@
 #pragma once
 
+// The errors that limpid throws, the warnings that it returns, and the text of both.
+
 #include <sstream>
 #include <stdexcept>
 #include <string>
+
+#include <limpid/core/detail/namespaces.hpp>
 
 namespace limpid {
 
@@ -26,19 +30,21 @@ struct Cancelled : Error {
     Cancelled() : Error("stopped on request") {}
 };
 
-/// Something the user should know about a result. `code` is stable and listed in docs/warnings.md.
+/// Something the user should know about a result.
 struct Warning {
-    std::string code;
-    std::string message;
+    std::string code;     ///< stable, and listed in docs/warnings.md
+    std::string message;  ///< whole sentences: what was seen, and what to do
 };
 
-/// The parts, printed one after another.
+/// The parts, printed one after another. It serves the few messages of limpid::limpid, which does without fmt.
 template <class... Parts>
 std::string concat(const Parts&... parts) {
     std::ostringstream text;
     (text << ... << parts);
     return text.str();
 }
+
+namespace detail {
 
 /// Throws an InputError made of `parts` unless `condition` holds.
 template <class... Parts>
@@ -48,4 +54,5 @@ void require(bool condition, const Parts&... parts) {
     }
 }
 
+}  // namespace detail
 }  // namespace limpid

@@ -1,7 +1,9 @@
 #pragma once
 
+// The memory budget: its default, and the refusal of a job that does not fit it.
+
 #include <algorithm>
-#include <cstddef>
+#include <cmath>
 #include <filesystem>
 #include <fstream>
 #include <iomanip>
@@ -13,34 +15,50 @@
 #include <limpid/core/error.hpp>
 
 namespace limpid {
+namespace detail {
 
-/// The machine's memory, or the tightest limit on this process's cgroup and those above it.
-inline double usable_memory() {
-    double bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-    std::ifstream groups("/proc/self/cgroup");
-    for (std::string line; std::getline(groups, line);) {
-        const bool unified = line.starts_with("0::");
-        if (!unified && line.find(":memory:") == std::string::npos) continue;
-        const std::string root = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
-        for (std::filesystem::path group = line.substr(line.find(':', line.find(':') + 1) + 1);;
-             group = group.parent_path()) {
-            std::ifstream file(root + group.string() + (unified ? "/memory.max" : "/memory.limit_in_bytes"));
-            if (double limit = 0; file >> limit) bytes = std::min(bytes, limit);
-            if (!group.has_relative_path()) break;
-        }
+/// The tightest limit in the files called `name` of a cgroup and of those above it; infinite if none has one.
+inline double tightest_limit(const std::string& mount, std::filesystem::path group, const char* name) {
+    double tightest = INFINITY;
+    while (true) {
+        std::ifstream file(mount + (group / name).string());
+        if (double limit = 0; file >> limit) tightest = std::min(tightest, limit);
+        if (!group.has_relative_path()) return tightest;
+        group = group.parent_path();
     }
-    return bytes;
 }
 
+/// The memory limit behind one line of /proc/self/cgroup, which reads ID:CONTROLLERS:PATH.
+inline double cgroup_limit(const std::string& line) {
+    const std::string group = line.substr(line.find(':', line.find(':') + 1) + 1);
+    if (line.starts_with("0::")) return tightest_limit("/sys/fs/cgroup", group, "memory.max");
+    if (line.find(":memory:") == std::string::npos) return INFINITY;
+    return tightest_limit("/sys/fs/cgroup/memory", group, "memory.limit_in_bytes");
+}
+
+/// "512 MB" or "3.2 GB".
 inline std::string size_text(double bytes) {
-    return bytes < 1e9 ? concat(std::fixed, std::setprecision(0), bytes / 1e6, " MB")
-                       : concat(std::fixed, std::setprecision(1), bytes / 1e9, " GB");
+    constexpr double megabyte = 1e6;
+    constexpr double gigabyte = 1e9;
+    if (bytes < gigabyte) return concat(std::fixed, std::setprecision(0), bytes / megabyte, " MB");
+    return concat(std::fixed, std::setprecision(1), bytes / gigabyte, " GB");
 }
 
+/// Refuses a `job`, such as "cleaning this sample", that needs more bytes than the budget.
 inline void require_memory(double needed, double budget, std::string_view job) {
     if (needed <= budget) return;
     throw InputError(concat(job, " needs about ", size_text(needed), " of memory, and the budget is ",
                             size_text(budget), "; raise --memory or use a larger machine"));
+}
+
+}  // namespace detail
+
+/// In bytes: the machine's memory, or the tightest limit on this process's cgroup and those above it.
+inline double usable_memory() {
+    double bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+    std::ifstream groups("/proc/self/cgroup");
+    for (std::string line; std::getline(groups, line);) bytes = std::min(bytes, detail::cgroup_limit(line));
+    return bytes;
 }
 
 }  // namespace limpid

@@ -1,5 +1,8 @@
 #pragma once
 
+// A sparse matrix times a dense one, and the sparse transpose that gives the product the other way round.
+
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -9,10 +12,11 @@
 #include <limpid/core/matrix.hpp>
 #include <limpid/core/simd.hpp>
 
-#define LIMPID_KERNELS <limpid/core/sparse_product.inl>
+#define LIMPID_KERNELS <limpid/core/detail/sparse_product.inl>
 #include <limpid/core/simd/for_each_isa.inl>
 
 namespace limpid {
+namespace detail {
 
 /// out = sum_j values[j] * dense[indices[j]]: one row of a sparse matrix times a dense one.
 template <class T>
@@ -20,13 +24,40 @@ void combine_rows(std::span<const std::uint32_t> indices, const T* values, In<T>
     LIMPID_DISPATCH(combine_rows(indices.data(), values, indices.size(), dense.data, dense.stride, dense.cols, out));
 }
 
+/// Blocks x genes: how many entries each `block` of cells has of each gene.
+template <class T>
+Matrix<std::uint32_t> entries_by_block(const Csr<T>& in, std::size_t block) {
+    auto entries = zeros<std::uint32_t>(ceil_div(in.n_cells(), block), in.n_genes());
+    for_blocks(in.n_cells(), block, [&](std::size_t first, std::size_t last) {
+        std::uint32_t* own = view(entries)[first / block];
+        for (auto j = in.offsets[first]; j < in.offsets[last]; ++j) ++own[in.indices[j]];
+    });
+    return entries;
+}
+
+/// Turns those entries into the sum of the blocks before each, and adds each gene's total to `lengths`.
+inline void accumulate_blocks(View<std::uint32_t> entries, std::uint64_t* lengths) {
+    for (std::size_t b = 0; b < entries.rows; ++b) {
+        for (std::size_t g = 0; g < entries.cols; ++g) {
+            const std::uint32_t own = entries[b][g];
+            entries[b][g] = static_cast<std::uint32_t>(lengths[g]);
+            lengths[g] += own;
+        }
+    }
+}
+
+}  // namespace detail
+
+/// sparse x dense, in parallel.
 template <class T>
 Matrix<T> multiply(const Csr<T>& sparse, In<T> dense) {
-    require(sparse.n_genes() == dense.rows, "the shapes of a matrix product do not agree");
+    constexpr std::size_t rows_per_task = 64;  // few, since rows differ much in length
+    detail::require(sparse.n_genes() == dense.rows, "the shapes of a matrix product do not agree");
     auto out = uninitialised<T>(sparse.n_cells(), dense.cols);
-    for_blocks(sparse.n_cells(), 64, [&](std::size_t first, std::size_t last) {
-        for (std::size_t i = first; i < last; ++i)
-            combine_rows(sparse.genes(i), sparse.counts(i).data(), dense, view(out)[i]);
+    detail::for_blocks(sparse.n_cells(), rows_per_task, [&](std::size_t first, std::size_t last) {
+        for (std::size_t i = first; i < last; ++i) {
+            detail::combine_rows(sparse.genes(i), sparse.counts(i).data(), dense, view(out)[i]);
+        }
     });
     return out;
 }
@@ -34,26 +65,20 @@ Matrix<T> multiply(const Csr<T>& sparse, In<T> dense) {
 /// The transpose, with ascending indices in each row.
 template <class T>
 Csr<T> transposed(const Csr<T>& in) {
-    const std::size_t n = in.n_cells(), genes = in.n_genes();
-    const std::size_t block = std::max<std::size_t>(ceil_div(n, 32), 1024), blocks = ceil_div(n, block);
-    auto places = zeros<std::uint32_t>(blocks, genes);  // first each block's entries, then where in the row they start
-    for_blocks(n, block, [&](std::size_t first, std::size_t last) {
-        std::uint32_t* entries = view(places)[first / block];
-        for (auto j = in.offsets[first]; j < in.offsets[last]; ++j) ++entries[in.indices[j]];
-    });
-    Csr<T> out{.width = n, .offsets = std::vector<std::uint64_t>(genes + 1)};
-    for (std::size_t b = 0; b < blocks; ++b) {
-        for (std::size_t g = 0; g < genes; ++g) {
-            std::uint32_t& place = view(places)[b][g];
-            out.offsets[g + 1] += std::exchange(place, static_cast<std::uint32_t>(out.offsets[g + 1]));
-        }
-    }
+    constexpr std::size_t most_blocks = 32;  // each has a counter for every gene
+    const std::size_t n = in.n_cells();
+    const std::size_t block = std::max(detail::ceil_div(n, most_blocks), detail::most_cells_per_block);
+    Csr<T> out{.width = n, .offsets = std::vector<std::uint64_t>(in.n_genes() + 1)};
+    auto places = detail::entries_by_block(in, block);
+    detail::accumulate_blocks(places, out.offsets.data() + 1);  // now where in a gene's row each block starts
     out.allocate_from_lengths();
-    for_blocks(n, block, [&](std::size_t first, std::size_t last) {
+    detail::for_blocks(n, block, [&](std::size_t first, std::size_t last) {
         std::uint32_t* next = view(places)[first / block];
         for (std::size_t i = first; i < last; ++i) {
             for (auto j = in.offsets[i]; j < in.offsets[i + 1]; ++j) {
-                const auto place = out.offsets[in.indices[j]] + next[in.indices[j]]++;
+                const std::uint32_t gene = in.indices[j];
+                const auto place = out.offsets[gene] + next[gene];
+                ++next[gene];
                 out.indices[place] = static_cast<std::uint32_t>(i);
                 out.values[place] = in.values[j];
             }

@@ -5,48 +5,45 @@
 #include <cstddef>
 #include <type_traits>
 
+#include <limpid/core/detail/namespaces.hpp>
 #include <limpid/core/simd.hpp>
 
-#define LIMPID_KERNELS <limpid/core/vector_math.inl>
+#define LIMPID_KERNELS <limpid/core/detail/vector_math.inl>
 #include <limpid/core/simd/for_each_isa.inl>
 
-namespace limpid {
+namespace limpid::detail {
 
+/// x = exp(x)
 template <class T>
 void exp_each(T* x, std::size_t n) {
     LIMPID_DISPATCH(exp_each(x, n));
 }
 
+/// x = log(x)
 template <class T>
 void log_each(T* x, std::size_t n) {
     LIMPID_DISPATCH(log_each(x, n));
 }
 
+/// x = log(1 + x)
 template <class T>
 void log1p_each(T* x, std::size_t n) {
     LIMPID_DISPATCH(log1p_each(x, n));
 }
 
-template <class T>
-void tanh_each(T* x, std::size_t n) {
-    LIMPID_DISPATCH(tanh_each(x, n));
-}
-
-template <class T>
-void lgamma_each(T* x, std::size_t n) {
-    LIMPID_DISPATCH(lgamma_each(x, n));
-}
-
+/// sum a b
 template <class T>
 T dot(const T* a, const T* b, std::size_t n) {
     return LIMPID_DISPATCH(dot(a, b, n));
 }
 
+/// sum (a - b)^2
 template <class T>
 T squared_distance(const T* a, const T* b, std::size_t n) {
     return LIMPID_DISPATCH(squared_distance(a, b, n));
 }
 
+/// sum x
 template <class T>
 double sum_of(const T* x, std::size_t n) {
     return LIMPID_DISPATCH(sum_of(x, n));
@@ -64,4 +61,4 @@ void add_scaled(T* y, std::type_identity_t<T> scale, const T* x, std::size_t n) 
     LIMPID_DISPATCH(add_scaled(y, scale, x, n));
 }
 
-}  // namespace limpid
+}  // namespace limpid::detail

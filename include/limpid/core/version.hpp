@@ -1,9 +1,12 @@
 #pragma once
 
+// The release that these headers belong to.
+
 #include <string_view>
 
 namespace limpid {
 
+/// Stored in every result. It equals the version in CMakeLists.txt.
 inline constexpr std::string_view version = "0.1.0";
 
 }  // namespace limpid

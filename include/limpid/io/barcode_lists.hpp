@@ -30,7 +30,8 @@ public:
         if (found == rows_.end() || found->second.empty()) return UINT32_MAX;
         auto rows = found->second;
         if (rows.size() > 1) std::erase_if(rows, [&](std::uint32_t row) { return barcodes_[row] != name; });
-        require(rows.size() == 1, "several barcodes of the matrix match ", shown(name), "; make its barcodes unique");
+        detail::require(rows.size() == 1, "several barcodes of the matrix match ", shown(name),
+                        "; make its barcodes unique");
         return rows[0];
     }
 
@@ -53,7 +54,7 @@ struct MatchedTable {
 };
 
 inline MatchedTable match_table(std::vector<Record> records, const Strings& barcodes) {
-    require(!records.empty(), "it is empty");
+    detail::require(!records.empty(), "it is empty");
     constexpr std::size_t most_columns = 8;
     std::vector<std::string_view> fields;
     for (const Record& record : records)
@@ -70,8 +71,9 @@ inline MatchedTable match_table(std::vector<Record> records, const Strings& barc
         for (const Record& record : records) hits.insert(row_of(record, c));
         if (hits.size() - 1 > most) most = hits.size() - 1, table.barcode_column = c;
     }
-    require(most > 0, "none of its barcodes is in the matrix: it has ", shown(records.back()[0]),
-            " and the matrix has ", shown(barcodes.empty() ? "" : barcodes[0]), ". Check that both are of one sample");
+    detail::require(most > 0, "none of its barcodes is in the matrix: it has ", shown(records.back()[0]),
+                    " and the matrix has ", shown(barcodes.empty() ? "" : barcodes[0]),
+                    ". Check that both are of one sample");
     std::vector<Record> above;
     for (Record& record : records) {
         if (const std::uint32_t row = row_of(record, table.barcode_column); row != UINT32_MAX) {
@@ -93,8 +95,8 @@ inline MatchedTable match_table(std::vector<Record> records, const Strings& barc
     };
     table.unmatched += std::erase_if(above, like_a_barcode);
     if (!above.empty()) table.header = std::move(above.back());
-    require(table.unmatched <= most, "only ", most, " of its ", most + table.unmatched,
-            " barcodes are in the matrix. Check that both are of one sample");
+    detail::require(table.unmatched <= most, "only ", most, " of its ", most + table.unmatched,
+                    " barcodes are in the matrix. Check that both are of one sample");
     if (table.header.size() + 1 == table.records[0].size())
         table.header.insert(table.header.begin(), "");  // as R writes it
     return table;
@@ -113,16 +115,16 @@ inline Groups labels_of(const MatchedTable& table, std::size_t n_barcodes) {
     if (column == SIZE_MAX && width == table.barcode_column + 2 && table.barcode_column < 2)
         column = table.barcode_column + 1;
     if (column == SIZE_MAX && width == 2) column = 0;
-    require(column != SIZE_MAX,
-            "it should have barcodes and one column of labels, or a column headed 'celltype'; its header is ",
-            listed(table.header));
+    detail::require(column != SIZE_MAX,
+                    "it should have barcodes and one column of labels, or a column headed 'celltype'; its header is ",
+                    listed(table.header));
     std::vector<const std::string*> label_of(n_barcodes);
     for (std::size_t i = 0; i < table.rows.size(); ++i) {
         const Record& record = table.records[i];
         if (column >= record.size() || record[column] == "NA") continue;
         const std::string* earlier = std::exchange(label_of[table.rows[i]], &record[column]);
-        require(earlier == nullptr || *earlier == record[column], "it gives barcode ",
-                shown(record[table.barcode_column]), " two labels; keep one");
+        detail::require(earlier == nullptr || *earlier == record[column], "it gives barcode ",
+                        shown(record[table.barcode_column]), " two labels; keep one");
     }
     return groups_of(categorical_of("", n_barcodes, [&](std::size_t row) {
         return label_of[row] != nullptr ? std::string_view(*label_of[row]) : "";

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <limpid/io/read_mtx.hpp>
+#include <limpid/io/formats/read_mtx.hpp>
 
 namespace limpid::io {
 
@@ -53,7 +53,7 @@ inline std::vector<Path> matrices_in(const Path& folder, int depth = 4) {
 /// A file stands for itself. A folder must hold one sample, of which the raw or the filtered matrix is taken.
 inline Located locate(const Path& input, bool prefer_raw) {
     std::error_code failure;
-    require(std::filesystem::exists(input, failure), "there is no such file or folder");
+    detail::require(std::filesystem::exists(input, failure), "there is no such file or folder");
     if (!std::filesystem::is_directory(input, failure)) return {input};
     auto found = detail::matrices_in(input);
     if (found.empty()) {
@@ -62,7 +62,8 @@ inline Located locate(const Path& input, bool prefer_raw) {
             return file.extension() != ".h5ad" && file.extension() != ".h5" && file.extension() != ".loom";
         });
     }
-    require(!found.empty(), "the folder holds no count matrix (such as matrix.mtx.gz or raw_feature_bc_matrix.h5)");
+    detail::require(!found.empty(),
+                    "the folder holds no count matrix (such as matrix.mtx.gz or raw_feature_bc_matrix.h5)");
     if (found.size() == 1) return {found[0]};
     // The raw and filtered matrices of one sample have paths that agree up to the words that tell them apart.
     std::vector<std::string> names, keys;

@@ -15,7 +15,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <limpid/io/dataset.hpp>
+#include <limpid/dataset/dataset.hpp>
 
 namespace limpid::io {
 
@@ -38,11 +38,11 @@ public:
             std::error_code failure;
             target_ = fs::weakly_canonical(fs::absolute(target, failure), failure);
             if (!target_.has_filename()) target_ = target_.parent_path();
-            require(!failure && target_.has_filename(), "it is not a usable name for an output");
+            detail::require(!failure && target_.has_filename(), "it is not a usable name for an output");
             for (const Path& input : inputs) {
-                require(!fs::equivalent(target_, input, failure) &&
-                            !fs::equivalent(target_, fs::absolute(input).parent_path(), failure),
-                        "it is also an input, and inputs are never overwritten; choose another name");
+                detail::require(!fs::equivalent(target_, input, failure) &&
+                                    !fs::equivalent(target_, fs::absolute(input).parent_path(), failure),
+                                "it is also an input, and inputs are never overwritten; choose another name");
             }
             if (fs::exists(target_, failure)) check_replaceable();
             fs::create_directories(target_.parent_path(), failure);
@@ -52,7 +52,8 @@ public:
             const bool made = kind == Kind::folder ? fs::create_directory(partial_, failure)
                                                    : static_cast<bool>(std::ofstream(partial_));
             if (made) lock_ = locked(partial_);
-            require(made, "it cannot be written (", std::strerror(errno), "); choose a folder that you may write to");
+            detail::require(made, "it cannot be written (", std::strerror(errno),
+                            "); choose a folder that you may write to");
         });
     }
     ~Output() {
@@ -109,13 +110,14 @@ private:
 
     void check_replaceable() const {
         namespace fs = std::filesystem;
-        require(kind_ == Kind::folder ? fs::is_directory(target_) : fs::is_regular_file(target_),
-                "it exists and is not a ", kind_ == Kind::folder ? "folder" : "file", "; choose another name");
+        detail::require(kind_ == Kind::folder ? fs::is_directory(target_) : fs::is_regular_file(target_),
+                        "it exists and is not a ", kind_ == Kind::folder ? "folder" : "file", "; choose another name");
         if (kind_ == Kind::file) return;
         for (const auto& entry : fs::directory_iterator(target_)) {
             const std::string name = entry.path().filename().string();
-            require(std::count(std::begin(matrix_files), std::end(matrix_files), name) > 0, "the folder holds ",
-                    shown(name), ", which replacing it would lose; name a new folder, or a file ending in .h5ad");
+            detail::require(std::count(std::begin(matrix_files), std::end(matrix_files), name) > 0, "the folder holds ",
+                            shown(name),
+                            ", which replacing it would lose; name a new folder, or a file ending in .h5ad");
         }
     }
 

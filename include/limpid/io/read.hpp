@@ -2,17 +2,18 @@
 
 #include <fstream>
 
+#include <limpid/io/formats/read_10x.hpp>
+#include <limpid/io/formats/read_dense.hpp>
+#include <limpid/io/formats/read_h5ad.hpp>
+#include <limpid/io/formats/read_loom.hpp>
 #include <limpid/io/locate.hpp>
-#include <limpid/io/read_10x.hpp>
-#include <limpid/io/read_dense.hpp>
-#include <limpid/io/read_h5ad.hpp>
-#include <limpid/io/read_loom.hpp>
 
 namespace limpid::io {
 
 inline bool is_hdf5(const Path& file) {
     char start[4] = {};
-    require(static_cast<bool>(std::ifstream(file, std::ios::binary).read(start, 1)), "it is empty or cannot be opened");
+    detail::require(static_cast<bool>(std::ifstream(file, std::ios::binary).read(start, 1)),
+                    "it is empty or cannot be opened");
     std::ifstream(file, std::ios::binary).read(start, 4);
     return std::string_view(start, 4) == "\x89HDF";
 }
@@ -52,10 +53,10 @@ inline Dataset read(const Path& input, const ReadOptions& options = {}) {
         data.cell_calls = found.cell_calls;
         if (data.format != "h5ad") data.not_counts = judge_values(data.counts).not_counts;
         if (options.any_values) return data;
-        require(data.obs.size() > 0 && data.var.size() > 0, "it has no barcodes or no features");
-        require(data.not_counts.empty(), "the values", data.matrix.empty() ? "" : " in " + data.matrix,
-                " are not counts: they look ", data.not_counts, ". Give the raw counts",
-                data.matrix.empty() ? "" : ", or name their layer with --layer");
+        detail::require(data.obs.size() > 0 && data.var.size() > 0, "it has no barcodes or no features");
+        detail::require(data.not_counts.empty(), "the values", data.matrix.empty() ? "" : " in " + data.matrix,
+                        " are not counts: they look ", data.not_counts, ". Give the raw counts",
+                        data.matrix.empty() ? "" : ", or name their layer with --layer");
         return data;
     });
 }

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include <limpid/io/write_10x.hpp>
-#include <limpid/io/write_h5ad.hpp>
+#include <limpid/io/formats/write_10x.hpp>
+#include <limpid/io/formats/write_h5ad.hpp>
 
 namespace limpid::io {
 
@@ -30,12 +30,12 @@ public:
     Format format() const { return format_; }
 
     void write(const Dataset& data, const Extras& extras = {}, const ProgressCallback& progress = {}) const {
-        require(data.obs.size() == data.counts.n_cells() && data.var.size() == data.counts.n_genes(),
-                "obs and var must name every cell and gene");
+        detail::require(data.obs.size() == data.counts.n_cells() && data.var.size() == data.counts.n_genes(),
+                        "obs and var must name every cell and gene");
         for (const Table* table : {&data.obs, &data.var, &data.obsm}) {
             for (const Column& column : table->columns) {
-                require(column.size() == (table == &data.var ? data.var : data.obs).size(), "column ",
-                        shown(column.name), " has the wrong length");
+                detail::require(column.size() == (table == &data.var ? data.var : data.obs).size(), "column ",
+                                shown(column.name), " has the wrong length");
             }
         }
         if (format_ == Format::h5ad) write_h5ad(output_.partial(), data, extras, progress);

@@ -12,6 +12,8 @@
 #include <vector>
 
 #include <limpid/core/counts.hpp>
+#include <limpid/core/detail/statistics.hpp>
+#include <limpid/core/detail/sums.hpp>
 #include <limpid/core/matrix.hpp>
 #include <limpid/metrics/agreement.hpp>
 
@@ -78,21 +80,13 @@ private:
 
 }  // namespace detail
 
-/// The middle of the values that are not NaN; NaN if there are none.
-inline double median(std::vector<double> values) {
-    std::erase_if(values, [](double x) { return std::isnan(x); });
-    if (values.empty()) return std::nan("");
-    std::sort(values.begin(), values.end());
-    return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
-
 /// Each gene's CV in cells x genes `values` that are already normalised and logged. All NaN if no type is in two
 /// batches.
 template <class T>
 std::vector<double> batch_cv_of_values(In<T> values, Labels types, Labels batches) {
     const detail::Centroids centroids(values.rows, types, batches);
     std::vector<double> sums(centroids.size() * values.cols);
-    for_blocks(values.cols, 256, [&](std::size_t first, std::size_t last) {
+    detail::for_blocks(values.cols, 256, [&](std::size_t first, std::size_t last) {
         for (std::size_t cell = 0; cell < values.rows; ++cell) {
             if (centroids.of(cell) == centroids.none) continue;
             double* sum = sums.data() + centroids.of(cell) * values.cols;
@@ -111,13 +105,13 @@ std::vector<double> batch_cv(const Counts& counts, Labels types, Labels batches)
     for_cells(counts, [&](std::size_t cell, const auto&, const auto& values) {
         for (std::size_t j = 0; j < values.size(); ++j) totals[cell] += values[j];
     });
-    const double target = median(totals);
+    const double target = detail::median(totals);
     const auto add = [&](double* sums, std::size_t cell, const auto& genes, const auto& values) {
         if (centroids.of(cell) == centroids.none || totals[cell] == 0) return;
         double* sum = sums + centroids.of(cell) * n_genes;
         for (std::size_t j = 0; j < genes.size(); ++j) sum[genes[j]] += std::log1p(values[j] * target / totals[cell]);
     };
-    return centroids.cv(sum_over_cells(counts, centroids.size() * n_genes, add), n_genes);
+    return centroids.cv(detail::sum_over_cells(counts, centroids.size() * n_genes, add), n_genes);
 }
 
 }  // namespace limpid::metrics

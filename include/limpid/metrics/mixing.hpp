@@ -9,8 +9,8 @@
 #include <map>
 #include <vector>
 
-#include <limpid/cluster/neighbours.hpp>
 #include <limpid/core/random.hpp>
+#include <limpid/graph/neighbours.hpp>
 #include <limpid/metrics/batch_cv.hpp>
 
 namespace limpid::metrics {
@@ -56,9 +56,10 @@ inline Cells picked(Labels values, Labels places) {
 /// cells: near 1 when batches are mixed, 0 when they lie apart. NaN if no type of some size is in two batches.
 template <class T>
 double mixing(In<T> points, Labels types, Labels batches, const MixingOptions& options = {}) {
-    require(types.size() == points.rows && batches.size() == points.rows, "each of the ", points.rows,
-            " cells needs a type and a batch");
-    require(options.neighbours > 0 && options.most_cells > options.neighbours, "mixing needs cells and neighbours");
+    detail::require(types.size() == points.rows && batches.size() == points.rows, "each of the ", points.rows,
+                    " cells needs a type and a batch");
+    detail::require(options.neighbours > 0 && options.most_cells > options.neighbours,
+                    "mixing needs cells and neighbours");
     double sum = 0, weight = 0;
     for (const auto& [type, all] : detail::members_by_label(types)) {
         const auto size = static_cast<double>(all.size());
@@ -67,7 +68,7 @@ double mixing(In<T> points, Labels types, Labels batches, const MixingOptions& o
         const auto cells = detail::picked(all, Random(options.seed, type).sample(all.size(), options.most_cells));
         const auto near = nearest_neighbours<T>(take_rows<T>(points, cells), options.neighbours).indices;
         const auto batch_of = detail::picked(batches, cells);
-        const double local = sum_blocks(cells.size(), 256, [&](std::size_t first, std::size_t last) {
+        const double local = detail::sum_blocks(cells.size(), 256, [&](std::size_t first, std::size_t last) {
             double part = 0;
             for (std::size_t i = first; i < last; ++i)
                 part += detail::entropy(detail::tally(batch_of, view(near).row(i)), options.neighbours);
@@ -83,9 +84,9 @@ double mixing(In<T> points, Labels types, Labels batches, const MixingOptions& o
 /// count as much as common ones. NaN if no type is in two batches.
 template <class T>
 double label_transfer(In<T> points, Labels types, Labels batches, const TransferOptions& options = {}) {
-    require(types.size() == points.rows && batches.size() == points.rows, "each of the ", points.rows,
-            " cells needs a type and a batch");
-    require(options.neighbours > 0, "label transfer needs at least one neighbour");
+    detail::require(types.size() == points.rows && batches.size() == points.rows, "each of the ", points.rows,
+                    " cells needs a type and a batch");
+    detail::require(options.neighbours > 0, "label transfer needs at least one neighbour");
     const auto cells = Random(options.seed).sample(points.rows, options.most_cells);
     std::map<std::uint32_t, double> asked, right;
     for (const auto& [batch, size] : detail::tally(batches, cells)) {

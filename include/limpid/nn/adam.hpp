@@ -3,8 +3,8 @@
 #include <cmath>
 #include <cstddef>
 
+#include <limpid/core/detail/parallel.hpp>
 #include <limpid/core/error.hpp>
-#include <limpid/core/parallel.hpp>
 #include <limpid/core/simd.hpp>
 #include <limpid/nn/parameters.hpp>
 
@@ -37,7 +37,7 @@ public:
     /// One step on all the parameters.
     void step(Parameters<T>& parameters, double rate) {
         begin_step(rate);
-        for_blocks(parameters.values.size(), 1 << 14, [&](std::size_t first, std::size_t last) {
+        detail::for_blocks(parameters.values.size(), 1 << 14, [&](std::size_t first, std::size_t last) {
             update(parameters, {first, 1, last - first});
         });
     }
@@ -51,8 +51,8 @@ public:
     /// May run on several slices at once. `penalty` adds penalty w^2 / 2 to the loss.
     void update(Parameters<T>& parameters, Slice slice, double penalty = 0) {
         const std::size_t at = slice.offset;
-        require(at + slice.size() <= std::min(first_.size(), parameters.gradients.size()),
-                "Adam was given parameters that it was not made for, or that have no gradients");
+        detail::require(at + slice.size() <= std::min(first_.size(), parameters.gradients.size()),
+                        "Adam was given parameters that it was not made for, or that have no gradients");
         const AdamStep<T> step{T(rate_), T(options_.beta1), T(options_.beta2), T(options_.epsilon), T(penalty)};
         LIMPID_DISPATCH(adam_update(parameters.values.data() + at, parameters.gradients.data() + at, first_.data() + at,
                                     second_.data() + at, slice.size(), step));

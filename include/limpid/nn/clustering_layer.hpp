@@ -50,9 +50,9 @@ struct ClusteringLayer {
                 if (p[i][k] > 0) divergence += p[i][k] * std::log(p[i][k] / q);
                 all_pulls += pull[i][k] *= static_cast<T>(2 * scale) * (p[i][k] - q);
             }
-            add_scaled(d_z[i], all_pulls, z[i], z.cols);
+            detail::add_scaled(d_z[i], all_pulls, z[i], z.cols);
         }
-        gemm(Product::ab, pull, parameters.value(centroids), d_z, 1, -1);
+        detail::gemm(Product::ab, pull, parameters.value(centroids), d_z, 1, -1);
         return divergence;
     }
 
@@ -62,23 +62,23 @@ struct ClusteringLayer {
         std::vector<T> totals(clusters());
         sum_rows(pull, totals.data());
         const View<T> gradient = parameters.gradient(centroids);
-        gemm(Product::atb, pull, z, gradient, 0, -1);
+        detail::gemm(Product::atb, pull, z, gradient, 0, -1);
         for (std::size_t k = 0; k < clusters(); ++k) {
-            add_scaled(gradient[k], totals[k], parameters.value(centroids)[k], z.cols);
+            detail::add_scaled(gradient[k], totals[k], parameters.value(centroids)[k], z.cols);
         }
     }
 
 private:
     template <class A, class B>
     void check_shapes(const A& z, const B& by_cluster) const {
-        require(z.cols == centroids.cols && by_cluster.rows == z.rows && by_cluster.cols == clusters(),
-                "the clustering layer takes items x dimensions and items x clusters");
+        detail::require(z.cols == centroids.cols && by_cluster.rows == z.rows && by_cluster.cols == clusters(),
+                        "the clustering layer takes items x dimensions and items x clusters");
     }
 
     template <class T>
     T kernel_row(const Parameters<T>& parameters, const T* z, T* t) const {
         for (std::size_t k = 0; k < clusters(); ++k) {
-            t[k] = 1 / (1 + squared_distance(z, parameters.value(centroids)[k], centroids.cols));
+            t[k] = 1 / (1 + detail::squared_distance(z, parameters.value(centroids)[k], centroids.cols));
         }
         return std::accumulate(t, t + clusters(), T{});
     }
@@ -90,7 +90,7 @@ Matrix<T> target_distribution(In<T> q) {
     std::vector<T> sizes(q.cols);
     sum_rows(q, sizes.data());
     auto p = uninitialised<T>(q.rows, q.cols);
-    for_blocks(q.rows, 1024, [&](std::size_t first, std::size_t last) {
+    detail::for_blocks(q.rows, 1024, [&](std::size_t first, std::size_t last) {
         for (std::size_t i = first; i < last; ++i) {
             T total = 0;
             for (std::size_t k = 0; k < q.cols; ++k) total += view(p)[i][k] = q[i][k] * q[i][k] / sizes[k];
@@ -104,7 +104,7 @@ Matrix<T> target_distribution(In<T> q) {
 template <class T>
 std::vector<std::uint32_t> hard_labels(In<T> q) {
     std::vector<std::uint32_t> labels(q.rows);
-    for_blocks(q.rows, 4096, [&](std::size_t first, std::size_t last) {
+    detail::for_blocks(q.rows, 4096, [&](std::size_t first, std::size_t last) {
         for (std::size_t i = first; i < last; ++i) labels[i] = std::max_element(q[i], q[i] + q.cols) - q[i];
     });
     return labels;

@@ -43,7 +43,7 @@ struct Dense {
 
     template <class T>
     void forward(const Parameters<T>& parameters, In<T> in, Out<T> out) const {
-        gemm(Product::ab, in, parameters.value(weights), out);
+        detail::gemm(Product::ab, in, parameters.value(weights), out);
         activate(parameters, out);
     }
 
@@ -54,13 +54,13 @@ struct Dense {
         for (std::size_t i = 0; activation != Activation::linear && i < delta.rows; ++i) {
             LIMPID_DISPATCH(through_activation(delta[i], out[i], delta.cols, activation));
         }
-        if (d_in.data != nullptr) gemm(Product::abt, delta, parameters.value(weights), d_in, keep);
+        if (d_in.data != nullptr) detail::gemm(Product::abt, delta, parameters.value(weights), d_in, keep);
     }
 
     /// From the `delta` that `backward` left.
     template <class T>
     void gradients(Parameters<T>& parameters, In<T> in, In<T> delta) const {
-        gemm(Product::atb, in, delta, parameters.gradient(weights));
+        detail::gemm(Product::atb, in, delta, parameters.gradient(weights));
         sum_rows(delta, parameters.gradient(bias).data);
     }
 };

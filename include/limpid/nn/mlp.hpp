@@ -25,7 +25,7 @@ public:
     template <class T>
     Mlp(Parameters<T>& parameters, std::size_t inputs, const std::vector<LayerShape>& shapes,
         std::uint64_t seed = default_seed) {
-        require(!shapes.empty(), "an MLP needs at least one layer");
+        detail::require(!shapes.empty(), "an MLP needs at least one layer");
         Random random(seed);
         for (const auto& shape : shapes) {
             layers_.emplace_back(parameters, std::exchange(inputs, shape.outputs), shape.outputs, shape.activation);
@@ -51,13 +51,13 @@ public:
     /// empty.
     template <class T>
     void backward(Parameters<T>& parameters, In<T> in, In<T> d_out, MlpWorkspace<T>& work, Out<T> d_in = {}) const {
-        require(work.outputs.size() == layers_.size() && d_out.rows == n_rows(work.outputs.back()) &&
-                    d_out.cols == layers_.back().outputs(),
-                "backward needs a forward pass and a gradient of its output's shape");
+        detail::require(work.outputs.size() == layers_.size() && d_out.rows == n_rows(work.outputs.back()) &&
+                            d_out.cols == layers_.back().outputs(),
+                        "backward needs a forward pass and a gradient of its output's shape");
         parameters.allocate_gradients();
         work.deltas.resize(layers_.size());
         for (std::size_t l = 0; l < layers_.size(); ++l) work.deltas[l].resize(work.outputs[l].shape());
-        copy(d_out, view(work.deltas.back()));
+        detail::copy(d_out, view(work.deltas.back()));
         for (std::size_t l = layers_.size(); l-- > 0;) {
             layers_[l].backward(parameters, work.outputs[l], work.deltas[l], l > 0 ? view(work.deltas[l - 1]) : d_in);
             layers_[l].gradients(parameters, l > 0 ? In<T>(work.outputs[l - 1]) : in, work.deltas[l]);

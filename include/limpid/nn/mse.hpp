@@ -14,8 +14,9 @@ namespace limpid::nn {
 /// Returns the sum of (out - target)^2 and sets `delta`, which may be `out`, to the gradient of `scale` times that.
 template <class T>
 double squared_error(In<T> out, In<T> target, double scale, View<T> delta) {
-    require(out.rows == target.rows && out.cols == target.cols && out.rows == delta.rows && out.cols == delta.cols,
-            "an output, its target and its gradient must have one shape");
+    detail::require(
+        out.rows == target.rows && out.cols == target.cols && out.rows == delta.rows && out.cols == delta.cols,
+        "an output, its target and its gradient must have one shape");
     double sum = 0;
     for (std::size_t i = 0; i < out.rows; ++i) {
         sum += LIMPID_DISPATCH(squared_error(out[i], target[i], out.cols, static_cast<T>(2 * scale), delta[i]));

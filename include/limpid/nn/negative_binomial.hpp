@@ -27,9 +27,9 @@ double negative_binomial_loss(In<T> counts, In<T> log_means, In<T> dispersions, 
     const std::size_t rows = counts.rows, cols = counts.cols;
     const auto shaped = [&](const auto& m, std::size_t height) { return m.rows == height && m.cols == cols; };
     const bool shared = dispersions.rows == 1;
-    require(shaped(log_means, rows) && shaped(d_log_means, rows) && shaped(dispersions, shared ? 1 : rows) &&
-                shaped(d_dispersions, dispersions.rows),
-            "the counts, means, dispersions and gradients of a negative binomial differ in shape");
+    detail::require(shaped(log_means, rows) && shaped(d_log_means, rows) && shaped(dispersions, shared ? 1 : rows) &&
+                        shaped(d_dispersions, dispersions.rows),
+                    "the counts, means, dispersions and gradients of a negative binomial differ in shape");
 
     // Most counts are zero and need no gamma function, so the others are queued until they fill many vectors.
     constexpr std::size_t queue = 256;

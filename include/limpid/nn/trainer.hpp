@@ -24,11 +24,11 @@ struct Schedule {
 };
 
 inline void check(const Schedule& schedule) {
-    require(schedule.minibatch >= 1 && schedule.minibatch <= 65'536, "a minibatch holds 1 to 65,536 items");
-    require(schedule.epochs <= 1'000'000, "at most a million epochs are allowed");
-    require(schedule.rate > 0 && std::isfinite(schedule.rate), "a learning rate must be positive");
-    require(schedule.validation >= 0 && schedule.validation < 1, "the validation share must lie in [0, 1)");
-    require(schedule.plateau.decay > 0 && schedule.plateau.decay <= 1, "the rate's decay must lie in (0, 1]");
+    detail::require(schedule.minibatch >= 1 && schedule.minibatch <= 65'536, "a minibatch holds 1 to 65,536 items");
+    detail::require(schedule.epochs <= 1'000'000, "at most a million epochs are allowed");
+    detail::require(schedule.rate > 0 && std::isfinite(schedule.rate), "a learning rate must be positive");
+    detail::require(schedule.validation >= 0 && schedule.validation < 1, "the validation share must lie in [0, 1)");
+    detail::require(schedule.plateau.decay > 0 && schedule.plateau.decay <= 1, "the rate's decay must lie in (0, 1]");
 }
 
 /// Each epoch's mean loss.
@@ -47,7 +47,7 @@ public:
     Trainer(Parameters<T>& parameters, std::size_t n_items, const Schedule& schedule, std::uint64_t seed = default_seed)
         : schedule_(schedule), adam_(parameters), plateau_(schedule.plateau), random_(seed) {
         check(schedule);
-        require(n_items > 0, "there is nothing to train on");
+        detail::require(n_items > 0, "there is nothing to train on");
         parameters.allocate_gradients();
         training_ = random_.permutation(n_items);
         const auto held_out = static_cast<std::size_t>(schedule.validation * static_cast<double>(n_items));
@@ -59,7 +59,7 @@ public:
 
     bool exhausted() const { return steps_ >= budget_; }
     bool stalled() const { return plateau_.stalled(); }
-    std::size_t most_epochs() const { return ceil_div(budget_, steps_per_epoch()); }
+    std::size_t most_epochs() const { return detail::ceil_div(budget_, steps_per_epoch()); }
     const Curve& curve() const { return curve_; }
 
     /// An epoch that leaves the finite numbers is undone and run again at a tenth of the rate.
@@ -89,11 +89,11 @@ public:
     }
 
 private:
-    std::size_t steps_per_epoch() const { return ceil_div(training_.size(), schedule_.minibatch); }
+    std::size_t steps_per_epoch() const { return detail::ceil_div(training_.size(), schedule_.minibatch); }
 
     /// Weights beyond this overflow a float within a few layers.
     static bool in_range(const Buffer<T>& values) {
-        return sum_blocks(values.size(), 1 << 16, [&](std::size_t first, std::size_t last) {
+        return detail::sum_blocks(values.size(), 1 << 16, [&](std::size_t first, std::size_t last) {
                    return std::count_if(&values[first], values.data() + last, [](T w) { return !(std::abs(w) < 1e6); });
                }) == 0;
     }

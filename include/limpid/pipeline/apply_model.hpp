@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <limpid/cardec/add_batch.hpp>
+#include <limpid/core/detail/labels.hpp>
 #include <limpid/pipeline/embedded_result.hpp>
 
 namespace limpid::pipeline {
@@ -46,8 +47,8 @@ inline void align_genes(Model& model, Study& study) {
     }
     if (!added_ids.empty()) {
         const io::Table before{{}, std::move(var.columns)}, added{{}, {{"gene_ids", added_ids}}}, none;
-        var.columns = io::detail::stack_tables({&before, before.find("gene_ids") != nullptr ? &added : &none},
-                                               {own, added_ids.size()});
+        var.columns =
+            io::stack_tables({&before, before.find("gene_ids") != nullptr ? &added : &none}, {own, added_ids.size()});
         std::vector<std::uint32_t> same(own);
         std::iota(same.begin(), same.end(), 0U);
         study.data.counts = map_genes(study.data.counts, same, var.size());
@@ -56,7 +57,7 @@ inline void align_genes(Model& model, Study& study) {
     std::vector<float> shares(var.size(), -1);
     for (std::size_t g = 0; g < places.size(); ++g) shares[places[g]] = model.gene_shares[g];
     model.gene_shares = std::move(shares);
-    for (auto& genes : model.genes) genes = io::take(places, genes);
+    for (auto& genes : model.genes) genes = take(places, genes);
     const io::Strings ids = study.data.gene_ids();
     model.gene_ids.clear(), model.gene_symbols.clear();
     for (std::size_t g = 0; g < var.size(); ++g)
@@ -85,7 +86,7 @@ inline Json apply_model(const ApplyJob& job, const Settings& settings = {}) {
     io::naming(job.inputs[0].path, [&] { detail::align_genes(model, study); });
 
     const std::size_t n = study.data.obs.size();
-    require_memory(
+    detail::require_memory(
         static_cast<double>(n) * (200 + 24.0 * static_cast<double>(model.dimensions())) + study.data.bytes_held,
         settings.reading.memory, "placing these cells");
     std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<std::uint32_t>> groups;

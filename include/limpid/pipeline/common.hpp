@@ -75,12 +75,13 @@ inline Json record_of(const Json& summary) {
 
 /// The uns['limpid'] group of a result.
 inline io::h5::Node open_record(const Path& result) {
-    require(std::filesystem::is_regular_file(result), "there is no such file");
-    require(io::is_hdf5(result), "it is not an h5ad file");
+    detail::require(std::filesystem::is_regular_file(result), "there is no such file");
+    detail::require(io::is_hdf5(result), "it is not an h5ad file");
     const io::h5::Node root = io::h5::open(result);
-    require(io::detail::has_path(root, "uns/limpid"), "it is not a result of limpid's: it has no uns['limpid']");
+    detail::require(io::h5::has_path(root, "uns/limpid"), "it is not a result of limpid's: it has no uns['limpid']");
     const auto format = io::h5::read_numbers<std::int64_t>(root["uns/limpid"]["format"]);
-    require(format.size() == 1 && format[0] <= result_format, "a later version of limpid wrote it; upgrade to read it");
+    detail::require(format.size() == 1 && format[0] <= result_format,
+                    "a later version of limpid wrote it; upgrade to read it");
     return root["uns/limpid"];
 }
 
@@ -88,7 +89,7 @@ inline Json read_summary(const Path& result) {
     return io::naming(result, [&] {
         const io::Strings text = io::h5::read_strings(open_record(result)["summary"]);
         Json summary = Json::parse(text.empty() ? "" : text[0], nullptr, false);
-        require(summary.is_object(), io::h5::damaged);
+        detail::require(summary.is_object(), io::h5::damaged);
         return summary;
     });
 }

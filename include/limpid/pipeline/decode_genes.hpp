@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <limpid/core/detail/labels.hpp>
 #include <limpid/pipeline/embedded_result.hpp>
 
 namespace limpid::pipeline {
@@ -31,7 +32,7 @@ inline std::uint32_t find_gene(const io::Strings& symbols, const io::Strings& id
         for (std::uint32_t g = 0; g < symbols.size(); ++g) {
             if (form(symbols[g]) == wanted || form(ids[g]) == wanted) found.push_back(g);
         }
-        require(found.size() <= 1, "several genes are called ", io::shown(name), ": ", io::listed(io::take(ids, found)),
+        require(found.size() <= 1, "several genes are called ", io::shown(name), ": ", io::listed(take(ids, found)),
                 ". Name one by its id");
         if (!found.empty()) return found[0];
     }
@@ -41,7 +42,7 @@ inline std::uint32_t find_gene(const io::Strings& symbols, const io::Strings& id
 }  // namespace detail
 
 inline Json decode_genes(const DecodeJob& job, const Settings& settings = {}) {
-    require(!job.genes.empty() && !job.layers.empty(), "name at least one gene and one layer");
+    detail::require(!job.genes.empty() && !job.layers.empty(), "name at least one gene and one layer");
     const Model model = read_model(job.fitted);
     const io::ResultFile output(job.output, {job.fitted});
     io::Dataset data =
@@ -58,10 +59,10 @@ inline Json decode_genes(const DecodeJob& job, const Settings& settings = {}) {
         std::vector<std::uint32_t> chosen;
         for (const auto& name : job.genes) {
             const std::uint32_t g = detail::find_gene(data.var.index, ids, io::trimmed(name));
-            require(places[g] != no_column, "its model has no gene ", io::shown(name));
+            detail::require(places[g] != no_column, "its model has no gene ", io::shown(name));
             if (std::count(chosen.begin(), chosen.end(), g) == 0) chosen.push_back(g);
         }
-        const auto genes = io::take(places, chosen);
+        const auto genes = detail::take(places, chosen);
         io::Strings unmodelled;
         for (const auto g : chosen) {
             const auto has = [&](const auto& list) { return std::count(list.begin(), list.end(), places[g]) > 0; };
@@ -92,7 +93,7 @@ inline Json decode_genes(const DecodeJob& job, const Settings& settings = {}) {
                 layer(first, {dense.values.data(), last - first, genes.size()});
                 return AnyCounts::Block(std::move(dense));
             }};
-        const SerialBlas serial;
+        const detail::SerialBlas serial;
         output.write(data, extras, settings.progress);
         return summary;
     });

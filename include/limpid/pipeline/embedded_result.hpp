@@ -13,7 +13,8 @@
 #include <limpid/cardec/decode.hpp>
 #include <limpid/cardec/embed.hpp>
 #include <limpid/cardec/storage.hpp>
-#include <limpid/cluster/umap.hpp>
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/graph/umap.hpp>
 #include <limpid/pipeline/study.hpp>
 
 namespace limpid::pipeline {
@@ -30,14 +31,14 @@ struct OutputOptions {
 inline Model read_model(const Path& result) {
     return io::naming(result, [&] {
         const io::h5::Node record = open_record(result);
-        require(record.has("model"), "it holds no model; give a result of `limpid integrate`");
+        detail::require(record.has("model"), "it holds no model; give a result of `limpid integrate`");
         return cardec::load(io::h5::read_numbers<std::uint8_t>(record["model"]));
     });
 }
 
 inline cardec::Quantity quantity_named(const std::string& name) {
-    require(name == "counts" || name == "zscores" || name == "dispersions", "there is no layer ", io::shown(name),
-            "; choose among counts, zscores and dispersions, or none");
+    detail::require(name == "counts" || name == "zscores" || name == "dispersions", "there is no layer ",
+                    io::shown(name), "; choose among counts, zscores and dispersions, or none");
     return name == "counts"    ? cardec::Quantity::counts
            : name == "zscores" ? cardec::Quantity::zscores
                                : cardec::Quantity::dispersions;
@@ -53,8 +54,8 @@ inline void check(const OutputOptions& options, const Path& output, bool can_dec
         throw io::FileError(output, "only h5ad can hold an embedding and a model; end the name in .h5ad");
     if (options.layers == std::vector<std::string>{"none"}) return;
     for (const auto& name : options.layers) quantity_named(name);
-    require(can_decode || options.layers.empty(),
-            "a fit with --embedding-only has no layers to write; leave out one of the two");
+    detail::require(can_decode || options.layers.empty(),
+                    "a fit with --embedding-only has no layers to write; leave out one of the two");
 }
 
 namespace detail {
@@ -116,7 +117,7 @@ inline void write_embedded(const io::ResultFile& output, Study& study, const Mod
     if (layers.empty() && model.can_decode() && layer_bytes <= 0x1p31) layers = {"counts"};
     if (layers.empty() && model.can_decode()) {
         summary["notes"].push_back(
-            concat("Denoised counts would take ", size_text(layer_bytes),
+            concat("Denoised counts would take ", detail::size_text(layer_bytes),
                    " and were not written. `limpid decode` gives chosen genes, and --layers counts all."));
     }
     std::erase(layers, "none");
@@ -136,7 +137,7 @@ inline void write_embedded(const io::ResultFile& output, Study& study, const Mod
                        &observed, out);
         };
     }
-    const SerialBlas serial;
+    const detail::SerialBlas serial;
     output.write(data, extras, settings.progress);
 }
 
@@ -151,12 +152,12 @@ inline Embedded embedded_room(const Model& model, std::size_t n) {
 inline Embedded read_embedded(const io::Dataset& result, const Model& model) {
     const io::Column* embedding = result.obsm.find(model.network.n_branches() > 1 ? "X_cardec_lvg" : "X_cardec");
     const io::Column* factors = result.obs.find("size_factor");
-    require(embedding != nullptr && factors != nullptr && embedding->width() == model.network.embedding_width(),
-            "it lacks the embedding or obs['size_factor']; place its cells again with `limpid apply`");
+    detail::require(embedding != nullptr && factors != nullptr && embedding->width() == model.network.embedding_width(),
+                    "it lacks the embedding or obs['size_factor']; place its cells again with `limpid apply`");
     Embedded embedded{io::matrix_of(*embedding)};
     for (std::size_t i = 0; i < result.obs.size(); ++i) {
-        require(!factors->codes && embedded.size_factors.emplace_back(factors->number(i)) > 0,
-                "obs['size_factor'] has been changed; place its cells again with `limpid apply`");
+        detail::require(!factors->codes && embedded.size_factors.emplace_back(factors->number(i)) > 0,
+                        "obs['size_factor'] has been changed; place its cells again with `limpid apply`");
     }
     return embedded;
 }

@@ -9,10 +9,12 @@
 #include <vector>
 
 #include <limpid/cardec/centroids.hpp>
-#include <limpid/cluster/sample.hpp>
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/core/detail/statistics.hpp>
 #include <limpid/core/vector_math.hpp>
 #include <limpid/metrics/mixing.hpp>
 #include <limpid/pipeline/embedded_result.hpp>
+#include <limpid/preprocess/sample.hpp>
 
 namespace limpid::pipeline {
 
@@ -29,18 +31,19 @@ struct ResultSample {
           data(
               io::read(result, {.layer = "X", .any_values = true, .memory = settings.reading.memory, .most_held = 0})) {
         io::naming(result, [&] {
-            require(data.var.size() == model.n_genes(), "its genes are no longer those of its model");
+            detail::require(data.var.size() == model.n_genes(), "its genes are no longer those of its model");
             batches = complete(data.obs.at("batch")), clusters = complete(data.obs.at("cluster"));
             make_up = zeros<double>(clusters.names.size(), batches.names.size());
             for (std::size_t i = 0; i < data.obs.size(); ++i) ++view(make_up)[clusters.labels[i]][batches.labels[i]];
             auto cells = sample_keeping_groups(data.obs.size(), most, clusters.labels, settings.seed);
             const io::Groups labels = io::groups_of(data.obs.at(labelled_in));
             std::erase_if(cells, [&](std::uint32_t cell) { return labels.labels[cell] == UINT32_MAX; });
-            require(!cells.empty(), "no cell has a label in ", io::shown(labelled_in));
+            detail::require(!cells.empty(), "no cell has a label in ", io::shown(labelled_in));
             io::keep_cells(data, cells);
             data.counts = held_in_memory(data.counts);
             embedded = read_embedded(data, model);
-            batches.labels = io::take(batches.labels, cells), clusters.labels = io::take(clusters.labels, cells);
+            batches.labels = detail::take(batches.labels, cells),
+            clusters.labels = detail::take(clusters.labels, cells);
         });
     }
 
@@ -55,16 +58,17 @@ struct ResultSample {
 
     /// Of up to 1,000 genes of a branch, in the observed or the denoised counts.
     std::vector<double> batch_cv(std::size_t branch, bool denoised, std::span<const std::uint32_t> types) const {
-        const auto genes = io::take(model.genes[branch], Random(default_seed).sample(model.genes[branch].size(), 1000));
+        const auto genes =
+            detail::take(model.genes[branch], Random(default_seed).sample(model.genes[branch].size(), 1000));
         const std::size_t n = data.obs.size();
         auto values = zeros<float>(n, genes.size());
         if (denoised) {
             const cardec::Decoder<float> decode(model, cardec::Quantity::counts, genes);
             const std::vector<double> ones(256, 1);
-            for_blocks(n, ones.size(), [&](std::size_t first, std::size_t last) {
+            detail::for_blocks(n, ones.size(), [&](std::size_t first, std::size_t last) {
                 decode(view(embedded.embedding).row_range(first, last), ones.data(), nullptr,
                        view(values).row_range(first, last));
-                log1p_each(view(values)[first], (last - first) * genes.size());
+                detail::log1p_each(view(values)[first], (last - first) * genes.size());
             });
         } else {
             for_cells(log_normalise<float>(data.counts, embedded.size_factors, genes),
@@ -78,7 +82,7 @@ struct ResultSample {
 private:
     static io::Groups complete(const io::Column& column) {
         io::Groups groups = io::groups_of(column);
-        require(groups.n_missing == 0, "some values of ", io::shown(column.name), " are missing");
+        detail::require(groups.n_missing == 0, "some values of ", io::shown(column.name), " are missing");
         return groups;
     }
 };
@@ -86,7 +90,7 @@ private:
 /// Scores against the labels in a column, on up to 30,000 cells. Those named `_before` are of the input: Louvain on
 /// its PCA, with the same number of clusters.
 inline Json evaluate(const Path& result, const std::string& column, const Settings& settings = {}) {
-    const SerialBlas serial;
+    const detail::SerialBlas serial;
     const ResultSample sample(result, 30'000, column, settings);
     const auto types = io::groups_of(sample.data.obs.at(column)).labels;
     Json scores{{"cells_scored", types.size()}};
@@ -100,7 +104,7 @@ inline Json evaluate(const Path& result, const std::string& column, const Settin
         for (std::size_t b = 0; b < sample.model.network.n_branches() && (!denoised || sample.model.can_decode());
              ++b) {
             scores[(b == cardec::hvg ? "cv_hvg" : "cv_lvg") + suffix] =
-                rounded(metrics::median(sample.batch_cv(b, denoised, types)));
+                rounded(detail::median(sample.batch_cv(b, denoised, types)));
         }
     };
     score("", sample.embedding(), sample.clusters.labels, true);

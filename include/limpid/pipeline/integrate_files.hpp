@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <limpid/cardec/fit.hpp>
+#include <limpid/core/detail/labels.hpp>
 #include <limpid/pipeline/embedded_result.hpp>
 
 namespace limpid::pipeline {
@@ -62,7 +63,7 @@ inline void summarise_fit(Json& summary, const cardec::Fitted<float>& fitted, co
                                           " modelled genes are missing from some inputs. They take no part in the "
                                           "embedding, and their zeros in X there are not measurements."));
     }
-    warn_of_batches_apart(summary, io::take(study.batches, fitted.batches_apart));
+    warn_of_batches_apart(summary, take(study.batches, fitted.batches_apart));
 }
 
 }  // namespace detail
@@ -94,7 +95,7 @@ inline Json integrate_files(const IntegrateJob& job, const Settings& settings = 
         io::keep_cells(study.data, fitted.trained_on);
         put(study.data.obs,
             {"study_row", std::vector<std::int64_t>(fitted.trained_on.begin(), fitted.trained_on.end())}, summary);
-        study.design.batch = io::take(study.design.batch, fitted.trained_on);
+        study.design.batch = detail::take(study.design.batch, fitted.trained_on);
         std::iota(fitted.trained_on.begin(), fitted.trained_on.end(), 0U);
     }
     const Embedded embedded = cardec::embed(model, study.data.counts, study.design.batch, {}, settings.progress);

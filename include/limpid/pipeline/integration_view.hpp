@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include <limpid/cluster/markers.hpp>
+#include <limpid/core/detail/statistics.hpp>
+#include <limpid/markers/markers.hpp>
 #include <limpid/pipeline/evaluate.hpp>
 #include <limpid/report/integration_figures.hpp>
 
@@ -16,7 +17,7 @@ namespace limpid::pipeline {
 inline report::IntegrationView view_of_integration(const Path& result, const std::vector<std::string>& columns,
                                                    const Settings& settings) {
     constexpr std::size_t cells_shown = 6000, most_colourings = 12, markers_shown = 8;
-    const SerialBlas serial;
+    const detail::SerialBlas serial;
     const ResultSample sample(result, cells_shown, "cluster", settings);
     report::IntegrationView shown;
     shown.before =
@@ -30,7 +31,7 @@ inline report::IntegrationView view_of_integration(const Path& result, const std
     };
     colour_by("batch", sample.batches), colour_by("cluster", sample.clusters);
     for (const auto& name : columns) {
-        const io::Column* column = sample.data.obs.find(io::detail::storable(name));
+        const io::Column* column = sample.data.obs.find(io::storable(name));
         const io::Groups groups = column != nullptr ? io::groups_of(*column) : io::Groups();
         if (groups.names.size() > 1 && groups.names != sample.batches.names &&
             shown.colourings.size() < most_colourings)
@@ -44,8 +45,8 @@ inline report::IntegrationView view_of_integration(const Path& result, const std
         for (const Marker& marker : markers) names.emplace_back(sample.data.var.index[marker.gene]);
     }
     for (std::size_t b = 0; b < sample.model.network.n_branches() && sample.model.can_decode(); ++b) {
-        const std::array cv{metrics::median(sample.batch_cv(b, false, clusters.labels)),
-                            metrics::median(sample.batch_cv(b, true, clusters.labels))};
+        const std::array cv{detail::median(sample.batch_cv(b, false, clusters.labels)),
+                            detail::median(sample.batch_cv(b, true, clusters.labels))};
         if (std::isfinite(cv[0] + cv[1])) shown.batch_cv.emplace_back(b == cardec::hvg ? "variable" : "other", cv);
     }
     return shown;

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <limpid/core/detail/checksum.hpp>
 #include <limpid/pipeline/apply_model.hpp>
 #include <limpid/pipeline/integrate_files.hpp>
 #include <limpid/pipeline/integration_view.hpp>
@@ -61,7 +62,7 @@ public:
             contents.samples.push_back(std::move(summary));
         }
         contents.integration = attempt([&] {
-            require(!sound.samples.empty(), "no sample could be cleaned, so there is nothing to integrate");
+            detail::require(!sound.samples.empty(), "no sample could be cleaned, so there is nothing to integrate");
             return integrate(sound, integrated(), false);
         });
         return conclude(sound, std::move(contents));
@@ -107,15 +108,15 @@ public:
             Embedded part = io::naming(placed(sample), [&] { return read_embedded(read(placed(sample)), model); });
             std::vector<std::uint32_t> rows(part.size_factors.size());
             for (auto& row : rows) row = next++;
-            require(next <= n, "the samples have changed since they were placed; run the workflow again");
+            detail::require(next <= n, "the samples have changed since they were placed; run the workflow again");
             cardec::assign_clusters(model, part);
             detail::place_rows(part, rows, embedded);
         }
-        require(next == n && study.data.var.size() == model.n_genes(),
-                "the samples have changed since they were placed; run the workflow again");
+        detail::require(next == n && study.data.var.size() == model.n_genes(),
+                        "the samples have changed since they were placed; run the workflow again");
         const auto rows = std::get<std::vector<std::int64_t>>(read(model_file()).obs.at("study_row").values);
-        require(rows.back() < static_cast<std::int64_t>(n),
-                "the samples have changed since the fit; run the workflow again");
+        detail::require(rows.back() < static_cast<std::int64_t>(n),
+                        "the samples have changed since the fit; run the workflow again");
         write_embedded(output, study, model, embedded, {rows.begin(), rows.end()}, {job_.layers, true}, settings_,
                        summary);
         contents.integration = std::move(summary);
@@ -169,8 +170,7 @@ private:
 
     std::string fingerprint(const Json& made_from) const {
         const std::string text = io::json_text({made_from, version, settings_.seed, settings_.feature_type});
-        return concat(std::hex,
-                      cardec::detail::checksum({reinterpret_cast<const std::uint8_t*>(text.data()), text.size()}));
+        return concat(std::hex, detail::checksum({reinterpret_cast<const std::uint8_t*>(text.data()), text.size()}));
     }
 
     template <class Make>

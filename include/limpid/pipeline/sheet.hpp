@@ -87,21 +87,23 @@ inline Sheet parse_sheet(std::string_view text, const io::Path& folder) {
     const auto header = std::find_if(records.begin(), records.end(), [&](const io::Record& record) {
         return has(record, "sample") && has(record, "path");
     });
-    require(header != records.end(), "it needs a header with the columns 'sample' and 'path'; its first row is ",
-            io::listed(records.empty() ? io::Record() : records[0]));
+    detail::require(header != records.end(),
+                    "it needs a header with the columns 'sample' and 'path'; its first row is ",
+                    io::listed(records.empty() ? io::Record() : records[0]));
     Sheet sheet;
     std::map<std::string, std::size_t> places;
     std::vector<std::size_t> own;
     for (std::size_t c = 0; c < header->size(); ++c) {
         const std::string name = io::heading((*header)[c]);
         if (name.empty()) continue;
-        require(places.emplace(name, c).second, "it has two columns called ", io::shown((*header)[c]), "; rename one");
+        detail::require(places.emplace(name, c).second, "it has two columns called ", io::shown((*header)[c]),
+                        "; rename one");
         if (name != "sample" && name != "path" && name != "batch" && name != "cells" && name != "expect_cells")
             own.push_back(c), sheet.own_columns.push_back((*header)[c]);
     }
     const auto rows = static_cast<std::size_t>(records.end() - header - 1);
-    require(rows >= 1 && rows <= cardec::most_batches, "it lists ", rows, " samples; it should list 1 to ",
-            cardec::most_batches);
+    detail::require(rows >= 1 && rows <= cardec::most_batches, "it lists ", rows, " samples; it should list 1 to ",
+                    cardec::most_batches);
     const auto value = [](const io::Record& record, std::size_t c) {
         return c < record.size() ? record[c] : std::string();
     };
@@ -116,13 +118,13 @@ inline Sheet parse_sheet(std::string_view text, const io::Path& folder) {
             return places.contains(name) ? value(*row, places[name]) : std::string();
         };
         try {
-            require(row->size() <= header->size(),
-                    "it has more fields than the header; put quotes around a value that holds the separator");
+            detail::require(row->size() <= header->size(),
+                            "it has more fields than the header; put quotes around a value that holds the separator");
             Sample sample = detail::parse_sample(field, folder, has_batches);
-            require(names.insert(io::lower(sample.name)).second,
-                    "an earlier sample has that name, letter case aside; give each its own");
-            require(paths.insert(std::filesystem::canonical(sample.path)).second,
-                    "an earlier sample has the same path; list each once");
+            detail::require(names.insert(io::lower(sample.name)).second,
+                            "an earlier sample has that name, letter case aside; give each its own");
+            detail::require(paths.insert(std::filesystem::canonical(sample.path)).second,
+                            "an earlier sample has the same path; list each once");
             for (const std::size_t c : own) sample.own.push_back(value(*row, c));
             sheet.samples.push_back(std::move(sample));
         } catch (const InputError& error) {
@@ -130,7 +132,7 @@ inline Sheet parse_sheet(std::string_view text, const io::Path& folder) {
                 faults += concat("\n  sample ", row - header, ", ", io::shown(field("sample")), ": ", error.what());
         }
     }
-    require(faults.empty(), "nothing was run, because of these rows:", faults);
+    detail::require(faults.empty(), "nothing was run, because of these rows:", faults);
     return sheet;
 }
 

@@ -10,7 +10,8 @@
 #include <vector>
 
 #include <limpid/cardec/options.hpp>
-#include <limpid/io/join.hpp>
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/dataset/join.hpp>
 #include <limpid/pipeline/common.hpp>
 #include <limpid/preprocess/scaling.hpp>
 
@@ -66,12 +67,12 @@ inline io::Flags doublets_of(const io::Table& obs) {
 /// Each input is a batch, unless `batch_column` names the column that tells.
 inline Study read_study(const std::vector<Input>& inputs, const std::string& batch_column, const Settings& settings,
                         Json& summary) {
-    require(!inputs.empty(), "there is no input");
+    detail::require(!inputs.empty(), "there is no input");
     const io::Strings names = detail::input_names(inputs);
     std::vector<io::Dataset> parts;
     io::ReadOptions reading = settings.reading;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-        notify(settings.progress, {"reading", i, inputs.size() > 1 ? inputs.size() : 0});
+        detail::notify(settings.progress, {"reading", i, inputs.size() > 1 ? inputs.size() : 0});
         io::Dataset& data = parts.emplace_back(io::read(inputs[i].path, reading));
         for (std::size_t earlier = 0; earlier < i; ++earlier) {
             if (std::filesystem::equivalent(parts[earlier].source, data.source))
@@ -89,8 +90,8 @@ inline Study read_study(const std::vector<Input>& inputs, const std::string& bat
         io::naming(data.source, [&] {
             if (batch_column.empty()) return;
             const std::size_t missing = io::groups_of(data.obs.at(batch_column)).n_missing;
-            require(missing == 0, "the batch label ", io::shown(batch_column), " is missing for ", missing, " of its ",
-                    data.obs.size(), " cells; fill them in, or drop those cells");
+            detail::require(missing == 0, "the batch label ", io::shown(batch_column), " is missing for ", missing,
+                            " of its ", data.obs.size(), " cells; fill them in, or drop those cells");
         });
     }
     const Path first_source = parts[0].source;
@@ -108,10 +109,11 @@ inline Study read_study(const std::vector<Input>& inputs, const std::string& bat
                                                             : std::string_view(inputs[joined.input[cell]].batch);
         }));
     io::naming(first_source, [&] {
-        require(batches.names.size() <= cardec::most_batches, "there are ", batches.names.size(),
-                " batches, and the limit is ", cardec::most_batches, "; check that --batch names the right column");
+        detail::require(batches.names.size() <= cardec::most_batches, "there are ", batches.names.size(),
+                        " batches, and the limit is ", cardec::most_batches,
+                        "; check that --batch names the right column");
         const auto of_type =
-            columns_of(io::features_of_type(study.data.var, settings.feature_type), study.data.var.size());
+            detail::columns_of(io::features_of_type(study.data.var, settings.feature_type), study.data.var.size());
         auto& panels = study.design.measured;
         std::vector<std::uint32_t> panel_of;
         for (io::Flags& measured : joined.measured) {
@@ -120,7 +122,7 @@ inline Study read_study(const std::vector<Input>& inputs, const std::string& bat
             panel_of.push_back(std::find(panels.begin(), panels.end(), measured) - panels.begin());
             if (panel_of.back() == panels.size()) panels.push_back(measured);
         }
-        study.design.panel = io::take(panel_of, joined.input);
+        study.design.panel = detail::take(panel_of, joined.input);
     });
     put(obs, io::categorical("batch", batches.names, batches.labels), summary);
     study.design.batch = std::move(batches.labels), study.design.held_out = detail::doublets_of(obs);

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/core/detail/sort_genes.hpp>
 #include <limpid/io/barcode_lists.hpp>
 #include <limpid/pipeline/sweep_summary.hpp>
 #include <limpid/sweep/sweep.hpp>
@@ -75,7 +77,7 @@ inline io::Flags known_cells(const SweepJob& job, const io::Dataset& data, Json&
                     io::shown(answer), "; it should be true or false");
             meaning.push_back(yes == (name == "in_tissue"));
         }
-        return io::take(meaning, answers.labels);
+        return take(meaning, answers.labels);
     }
     summary["calls"] = "limpid";
     return {};
@@ -170,7 +172,7 @@ inline Json sweep_file(const SweepJob& job, const Settings& settings = {}) {
     const io::ResultFile output(job.output, files_behind(job));
     io::ReadOptions reading = settings.reading;
     reading.prefer_raw = true;
-    notify(settings.progress, {"reading"});
+    detail::notify(settings.progress, {"reading"});
     io::Dataset data = io::read(job.input, reading);
     Json summary = begin_summary("sweep", settings, options_of(job));
     summary.update({{"input", data.source.string()}, {"fingerprint", job.fingerprint}});
@@ -178,8 +180,8 @@ inline Json sweep_file(const SweepJob& job, const Settings& settings = {}) {
     return io::naming(data.source, [&] {
         const std::size_t width = data.var.size();
         const auto features = io::features_of_type(data.var, settings.feature_type);
-        const AnyCounts counts = map_genes(data.counts, columns_of(features, width), features.size());
-        const io::Strings symbols = io::take(data.var.index, features);
+        const AnyCounts counts = map_genes(data.counts, detail::columns_of(features, width), features.size());
+        const io::Strings symbols = detail::take(data.var.index, features);
         io::Groups labels = detail::known_labels(job, data, summary);
         sweep::Known known{detail::known_cells(job, data, summary), std::move(labels.labels),
                            detail::known_load_groups(job, data)};

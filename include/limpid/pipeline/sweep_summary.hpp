@@ -7,9 +7,11 @@
 #include <cstdint>
 #include <vector>
 
-#include <limpid/cluster/sample.hpp>
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/core/detail/statistics.hpp>
 #include <limpid/core/vector_math.hpp>
 #include <limpid/pipeline/common.hpp>
+#include <limpid/preprocess/sample.hpp>
 #include <limpid/preprocess/scaling.hpp>
 #include <limpid/sweep/results.hpp>
 
@@ -62,11 +64,11 @@ inline Json marker_dots(const AnyCounts& counts, const sweep::Results<float>& re
     for (const auto g : markers) dots["genes"].push_back(genes[g]);
     std::vector<Json> rows(shown.size());
     for_tasks(shown.size(), [&](std::size_t row) {
-        auto members = sweep::barcodes_where(results.fits.size(), [&](std::uint32_t i) {
+        auto members = indices_where(results.fits.size(), [&](std::uint32_t i) {
             return results.fits[i].type == shown[row] && results.fits[i].guest == sweep::no_type;
         });
         const auto sample = Random(default_seed).sample(members.size(), 150);
-        const auto chosen = io::take(members, sample), barcodes = io::take(results.calls.cells, chosen);
+        const auto chosen = take(members, sample), barcodes = take(results.calls.cells, chosen);
         sweep::Cleaner<float> clean(results.mixture, results.cleaning);
         std::vector<std::array<double, 4>> sums(markers.size());
         visit_chosen(counts, barcodes, [&](std::size_t i, const auto& indices, const auto& values) {

@@ -8,8 +8,9 @@
 #include <string>
 #include <vector>
 
-#include <limpid/cluster/markers.hpp>
-#include <limpid/io/join.hpp>
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/dataset/join.hpp>
+#include <limpid/markers/markers.hpp>
 #include <limpid/pipeline/sheet.hpp>
 #include <limpid/pipeline/study.hpp>
 
@@ -40,8 +41,7 @@ inline std::string marker_table(const GroupSums& sums, const io::Strings& genes,
 
 /// Which of the study's genes a sample's file has.
 inline io::Flags measured_in(const Path& file, const io::Dataset& study) {
-    const io::h5::Node root = io::h5::open(file);
-    const io::Dataset own{.var = io::detail::read_table(root, root["var"])};
+    const io::Dataset own{.var = io::read_h5ad_var(file)};
     io::Flags measured(study.var.size());
     const auto places = io::match_genes({study.gene_ids(), study.var.index}, {own.gene_ids(), own.var.index});
     for (std::size_t g = 0; g < places.size(); ++g) measured[g] = places[g] != no_column;
@@ -56,7 +56,7 @@ inline void write_tables(const Path& integrated, const Sheet& sheet, const std::
     const io::Dataset data =
         io::read(integrated, {.layer = "X", .any_values = true, .memory = settings.reading.memory, .most_held = 0});
     const auto features = io::features_of_type(data.var, settings.feature_type);
-    const AnyCounts counts = map_genes(data.counts, columns_of(features, data.var.size()), features.size());
+    const AnyCounts counts = map_genes(data.counts, detail::columns_of(features, data.var.size()), features.size());
     const io::Column& clusters = data.obs.at("cluster");
     const io::Groups samples = io::groups_of(data.obs.at("sample"));
     const io::Flags doublets = detail::doublets_of(data.obs);
@@ -70,12 +70,12 @@ inline void write_tables(const Path& integrated, const Sheet& sheet, const std::
     std::vector<detail::Pseudobulk> bulks;
     std::vector<io::Flags> measured;
     for (std::size_t s = 0; s < members.size(); ++s) {
-        notify(settings.progress, {"summing by cluster", s, members.size()});
-        const auto codes = io::take(*clusters.codes, members[s]);
+        detail::notify(settings.progress, {"summing by cluster", s, members.size()});
+        const auto codes = detail::take(*clusters.codes, members[s]);
         const GroupSums sums = group_sums(select_cells(counts, members[s]),
                                           std::vector<std::uint32_t>(codes.begin(), codes.end()), clusters.n_values());
         all.add(sums, in_order);
-        measured.push_back(io::take(detail::measured_in(files[s], data), features));
+        measured.push_back(detail::take(detail::measured_in(files[s], data), features));
         for (std::size_t k = 0; k < sums.cells.size(); ++k) {
             if (sums.cells[k] == 0) continue;
             auto& bulk = bulks.emplace_back(detail::Pseudobulk{s, k, static_cast<std::size_t>(sums.cells[k]), {}});
@@ -83,9 +83,9 @@ inline void write_tables(const Path& integrated, const Sheet& sheet, const std::
                 bulk.counts.push_back(static_cast<std::uint32_t>(std::min(std::round(count), 4e9)));
         }
     }
-    const io::Strings genes = io::take(data.var.index, features);
+    const io::Strings genes = detail::take(data.var.index, features);
     io::write_text(io::Output(folder / table_names[0]),
-                   detail::marker_table(all, genes, io::take(data.gene_ids(), features)));
+                   detail::marker_table(all, genes, detail::take(data.gene_ids(), features)));
 
     std::string sums = "gene", groups = "group,sample,cluster,cells,batch";
     for (const auto& column : sheet.own_columns) groups += ',' + io::csv_field(column);

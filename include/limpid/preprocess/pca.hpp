@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include <limpid/core/linalg.hpp>
+#include <limpid/core/detail/linalg.hpp>
 #include <limpid/core/random.hpp>
 #include <limpid/core/sparse_product.hpp>
 
@@ -35,15 +35,27 @@ std::vector<T> centre_columns(View<T> x) {
             for (std::size_t j = 0; j < x.cols; ++j) sums[j] += x[i][j];
         }
     };
-    const auto sums = reduce_blocks(x.rows, 1024, std::vector<double>(x.cols), add, add_elements);
+    const auto sums = detail::reduce_blocks(x.rows, 1024, std::vector<double>(x.cols), add, detail::add_elements);
     std::vector<T> means(x.cols);
     for (std::size_t j = 0; j < x.cols; ++j) means[j] = static_cast<T>(sums[j] / std::max<double>(x.rows, 1));
-    for_blocks(x.rows, 1024, [&](std::size_t first, std::size_t last) {
+    detail::for_blocks(x.rows, 1024, [&](std::size_t first, std::size_t last) {
         for (std::size_t i = first; i < last; ++i) {
             for (std::size_t j = 0; j < x.cols; ++j) x[i][j] -= means[j];
         }
     });
     return means;
+}
+
+/// How much of each component is signal, taking the last for noise.
+template <class T>
+std::vector<T> signal_weights(const std::vector<double>& variances, double power) {
+    std::vector<T> weights;
+    weights.reserve(variances.size());
+    for (const double variance : variances)
+        weights.push_back(variance > 1e-9 * variances[0]
+                              ? static_cast<T>(std::pow(1 - 0.9 * variances.back() / variance, power))
+                              : 0);
+    return weights;
 }
 
 namespace detail {
@@ -72,7 +84,7 @@ Pca<T> truncated_pca(std::size_t genes, const Times& times, const TransposedTime
         Random random(options.seed);
         std::generate_n(start.data(), start.size(), [&] { return static_cast<T>(random.uniform() - 0.5); });
     }
-    require(n_rows(start) == genes && n_cols(start) == width, "the start of a PCA has the wrong shape");
+    detail::require(n_rows(start) == genes && n_cols(start) == width, "the start of a PCA has the wrong shape");
     // Centring Y V centres Y, and Y' U is then the same whether Y is centred or not.
     const auto centred_times = [&](const Matrix<T>& v) {
         Matrix<T> u = times(v);
@@ -84,7 +96,7 @@ Pca<T> truncated_pca(std::size_t genes, const Times& times, const TransposedTime
         basis = detail::orthonormalised<T>(transposed_times(centred_times(basis)));
     }
     const auto projected = centred_times(basis);
-    const auto eigen = symmetric_eigen(multiply<T>(Product::atb, projected, projected));
+    const auto eigen = detail::symmetric_eigen(multiply<T>(Product::atb, projected, projected));
     const auto leading = view(eigen.vectors).row_range(0, options.components);
     Pca<T> result{
         multiply<T>(Product::abt, basis, leading), multiply<T>(Product::abt, projected, leading), {}, std::move(basis)};

@@ -7,38 +7,29 @@
 #include <span>
 #include <vector>
 
+#include <limpid/core/detail/labels.hpp>
 #include <limpid/core/vector_math.hpp>
 #include <limpid/preprocess/gene_stats.hpp>
 
 namespace limpid {
 
-/// For each of `n_genes` genes, its place in `chosen`, or no_column.
-inline std::vector<std::uint32_t> columns_of(std::span<const std::uint32_t> chosen, std::size_t n_genes) {
-    std::vector<std::uint32_t> columns(n_genes, no_column);
-    for (std::size_t column = 0; column < chosen.size(); ++column) {
-        require(chosen[column] < n_genes, "a chosen gene lies outside the matrix");
-        columns[chosen[column]] = static_cast<std::uint32_t>(column);
-    }
-    return columns;
-}
-
 /// log(1 + count / size factor) of the chosen genes, which become columns 0, 1, ...
 template <class T, SparseCounts Counts>
 Csr<T> log_normalise(const Counts& counts, std::span<const double> size_factors,
                      std::span<const std::uint32_t> chosen) {
-    require(size_factors.size() == counts.n_cells(), "there must be one size factor for each cell");
-    const auto columns = columns_of(chosen, counts.n_genes());
-    return transform_cells<T>(counts, chosen.size(),
-                              [&](Csr<T>& out, std::size_t cell, const auto& genes, const auto& values) {
-                                  const std::size_t start = out.n_stored();
-                                  const auto scale = static_cast<T>(1 / size_factors[cell]);
-                                  for (std::size_t j = 0; j < genes.size(); ++j) {
-                                      if (columns[genes[j]] != no_column && values[j] > 0)
-                                          out.push(columns[genes[j]], static_cast<T>(values[j]) * scale);
-                                  }
-                                  log1p_each(out.values.data() + start, out.n_stored() - start);
-                                  out.end_cell();
-                              });
+    detail::require(size_factors.size() == counts.n_cells(), "there must be one size factor for each cell");
+    const auto columns = detail::columns_of(chosen, counts.n_genes());
+    return detail::transform_cells<T>(counts, chosen.size(),
+                                      [&](Csr<T>& out, std::size_t cell, const auto& genes, const auto& values) {
+                                          const std::size_t start = out.n_stored();
+                                          const auto scale = static_cast<T>(1 / size_factors[cell]);
+                                          for (std::size_t j = 0; j < genes.size(); ++j) {
+                                              if (columns[genes[j]] != no_column && values[j] > 0)
+                                                  out.push(columns[genes[j]], static_cast<T>(values[j]) * scale);
+                                          }
+                                          detail::log1p_each(out.values.data() + start, out.n_stored() - start);
+                                          out.end_cell();
+                                      });
 }
 
 /// Z-scores that leave a matrix sparse. A value y is stored as min(y * factor, ceiling); its z-score is that less

@@ -66,11 +66,11 @@ inline double nth_highest(std::vector<double> values, std::size_t count) {
 /// The most variable genes, ascending, from the moments of normalised counts. The rule is scanpy's `seurat` flavour:
 /// each batch votes for its own top genes, and ties go to the higher mean normalised dispersion.
 inline std::vector<std::uint32_t> variable_genes(const GeneMoments& moments, const VariableGenesOptions& options = {}) {
-    require(options.bins > 0, "variable genes need at least one bin");
+    detail::require(options.bins > 0, "variable genes need at least one bin");
     const std::size_t batches = moments.cells.size(), genes = n_cols(moments.means);
     std::vector<std::vector<double>> dispersions(batches);
     std::vector<double> cutoffs(batches), votes(genes), sums(genes);
-    for_tasks(batches, [&](std::size_t b) {
+    detail::for_tasks(batches, [&](std::size_t b) {
         dispersions[b] =
             detail::normalised_dispersions(view(moments.means).row(b), view(moments.variances).row(b), options.bins);
         cutoffs[b] = detail::nth_highest(dispersions[b], options.count);
@@ -99,7 +99,7 @@ template <SparseCounts Counts>
 std::vector<std::uint32_t> variable_genes(const Counts& counts, std::span<const double> size_factors,
                                           std::span<const std::uint32_t> batch,
                                           const VariableGenesOptions& options = {}) {
-    require(size_factors.size() == counts.n_cells(), "there must be one size factor for each cell");
+    detail::require(size_factors.size() == counts.n_cells(), "there must be one size factor for each cell");
     const auto normalised = [&](std::size_t cell, double count) { return count / size_factors[cell]; };
     return variable_genes(gene_moments(counts, batch, normalised), options);
 }

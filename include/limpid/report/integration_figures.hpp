@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <limpid/core/detail/statistics.hpp>
 #include <limpid/core/matrix.hpp>
 #include <limpid/preprocess/gene_stats.hpp>
 #include <limpid/report/plot.hpp>

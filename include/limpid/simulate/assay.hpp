@@ -54,8 +54,8 @@ struct Assay {
 
     explicit Assay(const AssayOptions& o = {})
         : counts{.width = o.genes}, own{.width = o.genes}, places(zeros<float>(o.cells + o.empties, 2)) {
-        require(o.cells > 0 && o.types > 0 && o.genes > o.types * o.markers && o.markers > 0,
-                "an assay needs cells, types, and more genes than markers");
+        detail::require(o.cells > 0 && o.types > 0 && o.genes > o.types * o.markers && o.markers > 0,
+                        "an assay needs cells, types, and more genes than markers");
         std::vector<double> shares, soup(o.genes), pooled(o.genes);
         std::vector<GenePicker> profiles;
         for (std::size_t k = 0; k < o.types; ++k) {
@@ -85,7 +85,7 @@ struct Assay {
                     const std::uint64_t bits = random.bits();
                     const std::uint32_t gene = profiles[type].pick(bits);
                     const bool kept =
-                        bits >> 40 < scramble(noise + gene) >> 40;  // each gene is thinned at a rate of its own
+                        bits >> 40 < detail::scramble(noise + gene) >> 40;  // each gene is thinned at a rate of its own
                     all.add(gene, kept), true_part.add(gene, kept), molecules += kept;
                 }
                 return type;

@@ -62,7 +62,7 @@ private:
 /// Counts one barcode's molecules and hands them over sorted by gene.
 class MoleculeTally {
 public:
-    explicit MoleculeTally(std::size_t n_genes) : counts_(n_genes), seen_(ceil_div(n_genes, 64)) {}
+    explicit MoleculeTally(std::size_t n_genes) : counts_(n_genes), seen_(detail::ceil_div(n_genes, 64)) {}
 
     void add(std::uint32_t gene, bool kept = true) {
         counts_[gene] += static_cast<std::uint32_t>(kept);

@@ -165,7 +165,7 @@ public:
 
     /// A barcode's expected counts at its own depth, without batch effect, soup or noise: what a denoiser should find.
     std::vector<double> true_mean(std::size_t barcode) const {
-        require(barcode < types_.size(), "the study has no barcode ", barcode);
+        detail::require(barcode < types_.size(), "the study has no barcode ", barcode);
         const auto droplet = sampler_->droplet(barcode);
         std::vector<double> mean(model().options().genes);
         for (const auto& cell : std::span(droplet.cells).first(droplet.n_cells)) {

@@ -10,9 +10,11 @@
 #include <optional>
 #include <vector>
 
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/core/detail/statistics.hpp>
 #include <limpid/preprocess/gene_stats.hpp>
 #include <limpid/sweep/departure.hpp>
-#include <limpid/sweep/knees.hpp>
+#include <limpid/sweep/droplets/knees.hpp>
 
 namespace limpid::sweep {
 
@@ -38,8 +40,8 @@ struct Band {
     double count = 0, typical = 0;
 
     Band(const Census& census, double low, double high, std::uint64_t seed) {
-        sample = barcodes_where(census.totals.size(),
-                                [&](std::uint32_t i) { return census.totals[i] >= low && census.totals[i] < high; });
+        sample = indices_where(census.totals.size(),
+                               [&](std::uint32_t i) { return census.totals[i] >= low && census.totals[i] < high; });
         std::vector<double> totals;
         for (const auto i : sample) totals.push_back(census.totals[i]);
         count = static_cast<double>(sample.size());
@@ -128,21 +130,24 @@ inline double discovery_threshold(std::vector<double> scores, double rate) {
 
 template <SparseCounts Counts>
 Calls call_cells(const Counts& counts, const Census& census, const CallOptions& options = {}) {
-    require(options.false_discovery >= 0 && options.false_discovery < 1, "the false discovery rate must lie in [0, 1)");
+    detail::require(options.false_discovery >= 0 && options.false_discovery < 1,
+                    "the false discovery rate must lie in [0, 1)");
     const auto& totals = census.totals;
     Calls calls;
     detail::find_knee(counts, census, options, calls);
     if (calls.knee == 0) {
         // A raw matrix may list every barcode of the kit while holding counts for the cells alone.
         const bool padded = 2 * static_cast<std::size_t>(std::count(totals.begin(), totals.end(), 0.0)) > totals.size();
-        return {barcodes_where(totals.size(), [&](std::uint32_t i) { return !padded || totals[i] > 0; }), 0, true};
+        return {detail::indices_where(totals.size(), [&](std::uint32_t i) { return !padded || totals[i] > 0; }), 0,
+                true};
     }
     const auto below =
-        barcodes_where(totals.size(), [&](std::uint32_t i) { return totals[i] > 0 && totals[i] < calls.knee; });
+        detail::indices_where(totals.size(), [&](std::uint32_t i) { return totals[i] > 0 && totals[i] < calls.knee; });
     const Soup soup = measure_soup(counts, census, below, true);
     const detail::Band clear_cells(census, calls.knee, INFINITY, options.seed);
     if (!soup.usable())
-        return calls.cells = barcodes_where(totals.size(), [&](std::uint32_t i) { return totals[i] >= calls.knee; }),
+        return calls.cells =
+                   detail::indices_where(totals.size(), [&](std::uint32_t i) { return totals[i] >= calls.knee; }),
                calls;
 
     const Departure departure(as_profile(soup.totals, 1), calls.knee);
@@ -151,9 +156,10 @@ Calls call_cells(const Counts& counts, const Census& census, const CallOptions& 
     // Real empty droplets differ a little among themselves; that much is no evidence.
     const detail::Band clear_empties(census, soup.load / 2, std::min(1.3 * soup.load, calls.knee), options.seed);
     const double of_empties = std::max(clear_empties.mean_departure(counts, census, departure), 0.0);
-    const double of_cells = median(departure.of(counts, census, clear_cells.sample));
-    const auto tested =
-        barcodes_where(totals.size(), [&](std::uint32_t i) { return totals[i] >= lowest && totals[i] < highest; });
+    const double of_cells =
+        clear_cells.sample.empty() ? 0 : detail::median(departure.of(counts, census, clear_cells.sample));
+    const auto tested = detail::indices_where(
+        totals.size(), [&](std::uint32_t i) { return totals[i] >= lowest && totals[i] < highest; });
     const auto departures = departure.of(counts, census, tested);
     const auto spread = [&](double total) { return std::hypot(departure.noise(total), of_empties, 0.005); };
     std::vector<double> scores;
@@ -172,7 +178,7 @@ Calls call_cells(const Counts& counts, const Census& census, const CallOptions& 
         calls.rescued += is_cell[tested[t]] != 0 && total < calls.knee;
     }
     calls.cells =
-        barcodes_where(totals.size(), [&](std::uint32_t i) { return totals[i] >= highest || is_cell[i] != 0; });
+        detail::indices_where(totals.size(), [&](std::uint32_t i) { return totals[i] >= highest || is_cell[i] != 0; });
     return calls;
 }
 

@@ -7,7 +7,7 @@
 #include <limpid/core/chosen_cells.hpp>
 #include <limpid/core/csr.hpp>
 #include <limpid/core/simd.hpp>
-#include <limpid/sweep/loads.hpp>
+#include <limpid/sweep/anchored/loads.hpp>
 
 #define LIMPID_KERNELS <limpid/sweep/clean.inl>
 #include <limpid/core/simd/for_each_isa.inl>
@@ -41,7 +41,8 @@ public:
         for (std::size_t j = 0; fit.guest != no_type && j < cell.size; ++j)
             own_[j] += guest_weight * view(mixture_.profiles)[fit.guest][cell.genes[j]];
         const T slack = options_.guarded ? most_foreign<T>(0) : T(1e30),
-                limit = (most_foreign<T>(1) - most_foreign<T>(0)) * static_cast<T>(sum_of(cell.counts, cell.size));
+                limit =
+                    (most_foreign<T>(1) - most_foreign<T>(0)) * static_cast<T>(detail::sum_of(cell.counts, cell.size));
         LIMPID_DISPATCH(keep_own_part(cell.counts, own_.data(), foreign_.data(), cell.size, limit, slack));
         std::copy(own_.begin(), own_.end(), kept_.begin());
         if (options_.round)

@@ -10,7 +10,7 @@
 #include <cstddef>
 #include <vector>
 
-#include <limpid/sweep/barcodes.hpp>
+#include <limpid/sweep/droplets/barcodes.hpp>
 
 namespace limpid::sweep {
 
@@ -28,17 +28,17 @@ public:
     template <SparseCounts Counts>
     std::vector<double> of(const Counts& counts, const Census& census, std::span<const std::uint32_t> barcodes) const {
         std::vector<double> departures(barcodes.size());
-        for_blocks(barcodes.size(), 256, [&](std::size_t first, std::size_t last) {
-            visit_chosen(counts, barcodes.subspan(first, last - first),
-                         [&](std::size_t i, const auto& genes, const auto& values) {
-                             const double total = census.totals[barcodes[first + i]];
-                             double sum = 0;
-                             for (std::size_t j = 0; j < genes.size(); ++j) {
-                                 sum += weights_[genes[j]] * values[j] *
-                                        (std::max(values[j] - 1.0, 0.0) - 2 * (total - 1) * profile_[genes[j]]);
-                             }
-                             departures[first + i] = total < 2 ? 0 : sum / (total * (total - 1) * wa2_) + 1;
-                         });
+        detail::for_blocks(barcodes.size(), 256, [&](std::size_t first, std::size_t last) {
+            detail::visit_chosen(counts, barcodes.subspan(first, last - first),
+                                 [&](std::size_t i, const auto& genes, const auto& values) {
+                                     const double total = census.totals[barcodes[first + i]];
+                                     double sum = 0;
+                                     for (std::size_t j = 0; j < genes.size(); ++j) {
+                                         sum += weights_[genes[j]] * values[j] *
+                                                (std::max(values[j] - 1.0, 0.0) - 2 * (total - 1) * profile_[genes[j]]);
+                                     }
+                                     departures[first + i] = total < 2 ? 0 : sum / (total * (total - 1) * wa2_) + 1;
+                                 });
         });
         return departures;
     }

@@ -45,9 +45,10 @@ public:
     void run(const Counts& counts, const Mixture<T>& mixture, std::span<const std::uint32_t> types,
              std::span<const double> alpha, const ExpectationOptions& options = {}) {
         const std::size_t genes = counts.n_genes();
-        require(types.size() == counts.n_cells() && alpha.size() == types.size() && n_cols(mixture.profiles) == genes &&
-                    mixture.ambient.size() == genes && mixture.bulk.size() == genes,
-                "the mixture does not have the shape of the counts");
+        detail::require(types.size() == counts.n_cells() && alpha.size() == types.size() &&
+                            n_cols(mixture.profiles) == genes && mixture.ambient.size() == genes &&
+                            mixture.bulk.size() == genes,
+                        "the mixture does not have the shape of the counts");
         plan(types, mixture.n_types(), genes);
         shared_.resize(4 * genes);
         for (std::size_t g = 0; g < genes; ++g) {
@@ -56,12 +57,12 @@ public:
             shared_[4 * g + 2] = static_cast<T>(mixture.beta * mixture.bulk[g]);
         }
         ++run_;
-        for_tasks(tasks_.size(), [&](std::size_t t) { run_task(counts, mixture, alpha, options, t); });
-        for_tasks(mixture.n_types(), [&](std::size_t k) {
+        detail::for_tasks(tasks_.size(), [&](std::size_t t) { run_task(counts, mixture, alpha, options, t); });
+        detail::for_tasks(mixture.n_types(), [&](std::size_t k) {
             T* sums = view(own)[k];
             std::fill_n(sums, genes, T{});
             for (std::size_t t = first_task_[k]; t < first_task_[k + 1]; ++t)
-                add_scaled(sums, 1, view(partial_)[t], genes);
+                detail::add_scaled(sums, 1, view(partial_)[t], genes);
         });
     }
 
@@ -86,13 +87,14 @@ private:
 
     /// A task takes cells of one type, so that one profile stays in the cache, and enough to repay setting it up.
     void plan(std::span<const std::uint32_t> types, std::size_t n_types, std::size_t genes) {
-        for (const auto type : types) require(type < n_types || type == no_type, "a cell's type has no profile");
+        for (const auto type : types)
+            detail::require(type < n_types || type == no_type, "a cell's type has no profile");
         members_ = members_of(types, n_types);
         const std::size_t block = std::max({types.size() / 128, genes / 128, std::size_t{32}});
         tasks_.clear();
         first_task_.assign(1, 0);
         for (std::size_t k = 0; k < n_types; ++k) {
-            const std::size_t n = members_[k].size(), parts = ceil_div(n, block);
+            const std::size_t n = members_[k].size(), parts = detail::ceil_div(n, block);
             for (std::size_t p = 0; p < parts; ++p)
                 tasks_.push_back(
                     {k, std::span(members_[k]).subspan(n * p / parts, n * (p + 1) / parts - n * p / parts)});
@@ -150,10 +152,10 @@ template <class T, class Weight>
 double set_profile(std::span<T> profile, const Weight& weight) {
     Buffer<T> weights(profile.size());
     for (std::size_t g = 0; g < profile.size(); ++g) weights[g] = static_cast<T>(weight(g));
-    const auto scale = static_cast<T>(1 / std::max(sum_of(weights.data(), weights.size()), 1e-30));
+    const auto scale = static_cast<T>(1 / std::max(detail::sum_of(weights.data(), weights.size()), 1e-30));
     for (std::size_t g = 0; g < profile.size(); ++g)
         weights[g] = std::abs(std::exchange(profile[g], weights[g] * scale) - weights[g] * scale);
-    return sum_of(weights.data(), weights.size());
+    return detail::sum_of(weights.data(), weights.size());
 }
 
 }  // namespace limpid::sweep

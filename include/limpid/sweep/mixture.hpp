@@ -65,15 +65,15 @@ TypeTotals type_totals(const Counts& counts, std::span<const std::uint32_t> type
     const auto members = members_of(types, n_types);
     TypeTotals totals{uninitialised<double>(n_types, counts.n_genes()), std::vector<double>(n_types),
                       std::vector<double>(n_types)};
-    for_tasks(n_types, [&](std::size_t k) {
+    detail::for_tasks(n_types, [&](std::size_t k) {
         const auto add = [&](std::vector<double>& sums, std::size_t first, std::size_t last) {
-            visit_chosen(counts, std::span(members[k]).subspan(first, last - first),
-                         [&](std::size_t, const auto& genes, const auto& values) {
-                             for (std::size_t j = 0; j < genes.size(); ++j) sums[genes[j]] += values[j];
-                         });
+            detail::visit_chosen(counts, std::span(members[k]).subspan(first, last - first),
+                                 [&](std::size_t, const auto& genes, const auto& values) {
+                                     for (std::size_t j = 0; j < genes.size(); ++j) sums[genes[j]] += values[j];
+                                 });
         };
-        const auto sums =
-            reduce_blocks(members[k].size(), 512, std::vector<double>(counts.n_genes()), add, add_elements);
+        const auto sums = detail::reduce_blocks(members[k].size(), 512, std::vector<double>(counts.n_genes()), add,
+                                                detail::add_elements);
         std::copy(sums.begin(), sums.end(), view(totals.observed)[k]);
         totals.cells[k] = static_cast<double>(members[k].size());
         totals.molecules[k] = std::accumulate(sums.begin(), sums.end(), 0.0);

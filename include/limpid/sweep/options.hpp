@@ -6,9 +6,9 @@
 #include <vector>
 
 #include <limpid/core/memory.hpp>
-#include <limpid/sweep/anchored.hpp>
+#include <limpid/sweep/anchored/anchored.hpp>
 #include <limpid/sweep/call_cells.hpp>
-#include <limpid/sweep/cluster_cells.hpp>
+#include <limpid/sweep/labels/cluster_cells.hpp>
 #include <limpid/sweep/published.hpp>
 
 namespace limpid::sweep {

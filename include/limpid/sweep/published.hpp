@@ -10,7 +10,7 @@
 
 #include <limpid/core/progress.hpp>
 #include <limpid/core/vector_math.hpp>
-#include <limpid/sweep/barcodes.hpp>
+#include <limpid/sweep/droplets/barcodes.hpp>
 #include <limpid/sweep/expectation.hpp>
 
 namespace limpid::sweep {
@@ -47,13 +47,13 @@ public:
           totals_(type_totals(cells, types, n_types)),
           shares_(as_profile(totals_.cells)),
           floor_(options.pseudocount / static_cast<double>(cells.n_genes())) {
-        require(options.first_alpha > 0 && options.first_alpha < 1 && options.most_alpha > 0 &&
-                    options.most_alpha <= 1 && options.beta_prior >= 0 && options.beta_prior < 1 &&
-                    options.beta_prior_weight >= 0 && options.pseudocount > 0 && options.repulsion >= 0,
-                "alpha and beta must lie between 0 and 1, and the pseudocount must be positive");
+        detail::require(options.first_alpha > 0 && options.first_alpha < 1 && options.most_alpha > 0 &&
+                            options.most_alpha <= 1 && options.beta_prior >= 0 && options.beta_prior < 1 &&
+                            options.beta_prior_weight >= 0 && options.pseudocount > 0 && options.repulsion >= 0,
+                        "alpha and beta must lie between 0 and 1, and the pseudocount must be positive");
         mixture = {zeros<T>(n_types, cells.n_genes()), as_profile(soup_.totals, options.pseudocount),
                    as_profile(all_totals, 10), options.beta_prior};
-        for_tasks(n_types, [&](std::size_t k) {
+        detail::for_tasks(n_types, [&](std::size_t k) {
             set_profile(view(mixture.profiles).row(k), [&](std::size_t g) {
                 return view(totals_.observed)[k][g] / std::max(totals_.cells[k], 1.0) + floor_;
             });
@@ -98,7 +98,7 @@ public:
 
     void run(const ProgressCallback& progress = {}) {
         while (!done()) {
-            notify(progress, {"fitting the mixture", convergence.iterations, 0});
+            detail::notify(progress, {"fitting the mixture", convergence.iterations, 0});
             iterate();
         }
         step_.run(cells_, mixture, types, alpha, {.likelihood = true});
@@ -129,7 +129,7 @@ private:
             }
         }
         for (int round = 0; round < 3; ++round, mix_ambient()) {
-            for_tasks(shares_.size(), [&](std::size_t k) {
+            detail::for_tasks(shares_.size(), [&](std::size_t k) {
                 double support = 0;
                 for (std::size_t g = 0; g < genes; ++g)
                     support += view(mixture.profiles)[k][g] * ambient_counts[g] / mixture.ambient[g];
@@ -161,9 +161,10 @@ private:
     double update_profiles() {
         std::vector<double> changes(mixture.n_types());
         const std::vector<T> ambient(mixture.ambient.begin(), mixture.ambient.end());
-        for_tasks(changes.size(), [&](std::size_t k) {
+        detail::for_tasks(changes.size(), [&](std::size_t k) {
             const T* own = view(step_.own)[k];
-            const auto push = static_cast<T>(soup_.usable() ? options_.repulsion * sum_of(own, ambient.size()) : 0),
+            const auto push = static_cast<T>(soup_.usable() ? options_.repulsion * detail::sum_of(own, ambient.size())
+                                                            : 0),
                        floor = static_cast<T>(floor_);
             changes[k] = set_profile(view(mixture.profiles).row(k), [&](std::size_t g) {
                 return own[g] + floor - std::min(push * ambient[g], (own[g] + floor) / 4);
@@ -174,31 +175,32 @@ private:
 
     /// Moves each cell to the type of highest likelihood, and tells whether any moved.
     bool reassign(const std::vector<std::uint32_t>& chosen) {
-        return 0 < sum_blocks(chosen.size(), 4, [&](std::size_t first, std::size_t last) {
+        return 0 < detail::sum_blocks(chosen.size(), 4, [&](std::size_t first, std::size_t last) {
                    double moved = 0;
                    std::vector<T> logs;
                    CellReader<T> read;
-                   visit_chosen(cells_, std::span(chosen).subspan(first, last - first),
-                                [&](std::size_t at, const auto& genes, const auto& values) {
-                                    const std::size_t i = chosen[first + at];
-                                    const CellArrays<T> cell = read(genes, values);
-                                    std::vector<double> likelihoods;
-                                    logs.resize(cell.size);
-                                    for (std::size_t k = 0; k < mixture.n_types(); ++k) {
-                                        for (std::size_t j = 0; j < cell.size; ++j) {
-                                            const std::size_t g = cell.genes[j];
-                                            logs[j] = static_cast<T>(
-                                                (1 - mixture.beta) * ((1 - alpha[i]) * view(mixture.profiles)[k][g] +
-                                                                      alpha[i] * mixture.ambient[g]) +
-                                                mixture.beta * mixture.bulk[g]);
-                                        }
-                                        log_each(logs.data(), cell.size);
-                                        likelihoods.push_back(dot(logs.data(), cell.counts, cell.size));
-                                    }
-                                    const auto best = static_cast<std::uint32_t>(
-                                        std::max_element(likelihoods.begin(), likelihoods.end()) - likelihoods.begin());
-                                    moved += std::exchange(types[i], best) != best;
-                                });
+                   detail::visit_chosen(
+                       cells_, std::span(chosen).subspan(first, last - first),
+                       [&](std::size_t at, const auto& genes, const auto& values) {
+                           const std::size_t i = chosen[first + at];
+                           const CellArrays<T> cell = read(genes, values);
+                           std::vector<double> likelihoods;
+                           logs.resize(cell.size);
+                           for (std::size_t k = 0; k < mixture.n_types(); ++k) {
+                               for (std::size_t j = 0; j < cell.size; ++j) {
+                                   const std::size_t g = cell.genes[j];
+                                   logs[j] = static_cast<T>((1 - mixture.beta) *
+                                                                ((1 - alpha[i]) * view(mixture.profiles)[k][g] +
+                                                                 alpha[i] * mixture.ambient[g]) +
+                                                            mixture.beta * mixture.bulk[g]);
+                               }
+                               detail::log_each(logs.data(), cell.size);
+                               likelihoods.push_back(detail::dot(logs.data(), cell.counts, cell.size));
+                           }
+                           const auto best = static_cast<std::uint32_t>(
+                               std::max_element(likelihoods.begin(), likelihoods.end()) - likelihoods.begin());
+                           moved += std::exchange(types[i], best) != best;
+                       });
                    return moved;
                });
     }

@@ -36,25 +36,25 @@ struct Results {
 /// `results`; `load_cells` makes a matrix of it.
 template <class T, SparseCounts Counts>
 AnyCounts cleaned(const Counts& counts, const Results<T>& results) {
-    require(counts.n_genes() == results.mixture.bulk.size() && results.calls.cells.back() < counts.n_cells(),
-            "these are not the counts that were fitted");
+    detail::require(counts.n_genes() == results.mixture.bulk.size() && results.calls.cells.back() < counts.n_cells(),
+                    "these are not the counts that were fitted");
     return {results.fits.size(), counts.n_genes(),
             [source = borrow(counts), &results](std::size_t first, std::size_t last) {
                 Csr<> out{.width = source.n_genes()};
                 Cleaner<T> clean(results.mixture, results.cleaning);
                 CellReader<T> read;
-                visit_chosen(source, std::span(results.calls.cells).subspan(first, last - first),
-                             [&](std::size_t i, const auto& genes, const auto& values) {
-                                 const auto kept =
-                                     clean(read(genes, values), results.fits[first + i], results.keys[first + i]);
-                                 if (i == 0) out.reserve_like(kept.size(), last - first);
-                                 std::size_t end = out.n_stored();
-                                 out.indices.resize(end + kept.size()), out.values.resize(end + kept.size());
-                                 for (std::size_t j = 0; j<kept.size(); end += kept[j++]> 0)
-                                     out.indices[end] = genes[j], out.values[end] = kept[j];
-                                 out.indices.resize(end), out.values.resize(end);
-                                 out.end_cell();
-                             });
+                detail::visit_chosen(source, std::span(results.calls.cells).subspan(first, last - first),
+                                     [&](std::size_t i, const auto& genes, const auto& values) {
+                                         const auto kept = clean(read(genes, values), results.fits[first + i],
+                                                                 results.keys[first + i]);
+                                         if (i == 0) out.reserve_like(kept.size(), last - first);
+                                         std::size_t end = out.n_stored();
+                                         out.indices.resize(end + kept.size()), out.values.resize(end + kept.size());
+                                         for (std::size_t j = 0; j<kept.size(); end += kept[j++]> 0)
+                                             out.indices[end] = genes[j], out.values[end] = kept[j];
+                                         out.indices.resize(end), out.values.resize(end);
+                                         out.end_cell();
+                                     });
                 return AnyCounts::Block(std::move(out));
             }};
 }
@@ -68,8 +68,8 @@ std::vector<Warning> diagnose(const Results<T>& results) {
     };
     const auto percent = [](double share) { return concat(std::lround(100 * share), '%'); };
     const auto n = static_cast<double>(results.fits.size());
-    const double removed = sum_of(results.removed.data(), results.removed.size()) /
-                           sum_of(results.raw_gene_totals.data(), results.removed.size());
+    const double removed = detail::sum_of(results.removed.data(), results.removed.size()) /
+                           detail::sum_of(results.raw_gene_totals.data(), results.removed.size());
     const auto doublets =
         static_cast<double>(std::count_if(results.fits.begin(), results.fits.end(), std::mem_fn(&CellFit::is_doublet)));
     const auto emptied = std::count(results.totals.begin(), results.totals.end(), 0.F);

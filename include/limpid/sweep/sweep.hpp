@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <vector>
 
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/core/detail/statistics.hpp>
 #include <limpid/core/vector_math.hpp>
 #include <limpid/sweep/options.hpp>
 #include <limpid/sweep/results.hpp>
@@ -58,7 +60,7 @@ private:
         calling.seed = options_.seed;
         results_.calls = known_.is_cell.empty()
                              ? call_cells(counts_, census_, calling)
-                             : Calls{barcodes_where(n, [&](std::uint32_t i) { return known_.is_cell[i] != 0; })};
+                             : Calls{indices_where(n, [&](std::uint32_t i) { return known_.is_cell[i] != 0; })};
         const Cells& cells = results_.calls.cells;
         require(std::any_of(cells.begin(), cells.end(), [&](std::uint32_t i) { return census_.totals[i] > 0; }),
                 "no barcode with counts is a cell; check the cell calls");
@@ -66,7 +68,7 @@ private:
         for (const auto i : cells) is_cell[i] = 1;
         soup_ = measure_soup(
             counts_, census_,
-            barcodes_where(n, [&](std::uint32_t i) { return is_cell[i] == 0 && census_.totals[i] > 0; }), !published_);
+            indices_where(n, [&](std::uint32_t i) { return is_cell[i] == 0 && census_.totals[i] > 0; }), !published_);
         results_.rank_curve = RankCurve(census_.totals);
         results_.load_of_empties = soup_.usable() ? soup_.load : 0;
         results_.cleaning = {census_.whole && !options_.fractional, !published_, options_.seed};
@@ -217,7 +219,7 @@ private:
 /// Calls cells, labels them and fits their contamination, leaving out whatever is `known`. `cleaned` gives the counts.
 template <class T = float, SparseCounts Counts>
 Results<T> fit(const Counts& counts, const Known& known = {}, const Options& options = {}) {
-    const SerialBlas serial;
+    const detail::SerialBlas serial;
     return detail::Sweep<T, Counts>(counts, known, options).run();
 }
 

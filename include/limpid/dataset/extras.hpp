@@ -1,0 +1,29 @@
+#pragma once
+
+// The parts of a result beyond its counts and annotations, which only h5ad can hold.
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <limpid/core/any_counts.hpp>
+#include <limpid/core/matrix.hpp>
+#include <limpid/dataset/json.hpp>
+#include <limpid/dataset/table.hpp>
+
+namespace limpid::io {
+
+/// Fills rows [first, first + out.rows) of a cells x genes matrix. It is called from several threads at once.
+using DenseLayer = std::function<void(std::size_t first, View<float> out)>;
+
+/// AnnData's `layers` and `uns`. Layers are lazy, and are computed while they are written.
+struct Extras {
+    std::map<std::string, AnyCounts> sparse_layers = {};
+    std::map<std::string, DenseLayer> dense_layers = {};
+    Json uns = Json::object();            ///< objects, scalars, lists of one type, and binary
+    std::vector<Column> uns_arrays = {};  ///< also under `uns`
+};
+
+}  // namespace limpid::io
