@@ -2,7 +2,6 @@
 
 #include <iostream>
 
-#include <limpid/core/vector_math.hpp>
 #include <limpid/nn/adam.hpp>
 #include <limpid/nn/clustering_layer.hpp>
 
@@ -24,7 +23,8 @@ int main() {
     parameters.value(layer.centroids)[1][0] = 0.5;
 
     nn::Adam adam(parameters);
-    auto q = zeros<double>(n, 2), pull = q;
+    auto q = zeros<double>(n, 2);
+    auto pull = zeros<double>(n, 2);
     double confidence = 0;
     for (int step = 0; step <= 200; ++step) {
         layer.forward(parameters, z, q);

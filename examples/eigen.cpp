@@ -12,8 +12,9 @@ int main() {
     const auto made = limpid::simulate::Assay({.cells = 1000, .empties = 5000}).counts;
     std::vector<Eigen::Triplet<double>> entries;
     for (std::size_t i = 0; i < made.n_cells(); ++i) {
-        for (std::size_t j = 0; j < made.genes(i).size(); ++j)
+        for (std::size_t j = 0; j < made.genes(i).size(); ++j) {
             entries.emplace_back(made.genes(i)[j], i, made.counts(i)[j]);
+        }
     }
     Eigen::SparseMatrix<double> matrix(made.n_genes(), made.n_cells());
     matrix.setFromTriplets(entries.begin(), entries.end());  // this leaves it compressed, as the view needs

@@ -10,7 +10,8 @@
 int main() {
     using namespace limpid;
     constexpr std::size_t n = 64;
-    auto x = zeros<float>(n, 1), y = x, d_out = x;
+    auto x = zeros<float>(n, 1);
+    auto y = zeros<float>(n, 1);
     for (std::size_t i = 0; i < n; ++i) {
         x(i, 0) = 2.F * static_cast<float>(i) / n - 1;
         y(i, 0) = std::sin(3 * x(i, 0));
@@ -20,6 +21,7 @@ int main() {
     const nn::Mlp mlp(parameters, 1, {{32, nn::Activation::tanh}, {1, nn::Activation::linear}});
     nn::Adam adam(parameters);
     nn::MlpWorkspace<float> work;
+    auto d_out = zeros<float>(n, 1);
     double loss = 0;
     for (int step = 0; step <= 1000; ++step) {
         loss = nn::mean_squared_error(mlp.forward(parameters, x, work), y, view(d_out));

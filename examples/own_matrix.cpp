@@ -12,6 +12,7 @@ struct Barcode {
     std::vector<int> counts;
 };
 
+/// It models limpid::SparseCounts.
 struct Sample {
     struct Block {
         const Barcode* first;
@@ -28,10 +29,11 @@ struct Sample {
 
 int main() {
     const auto made = limpid::simulate::Assay({.cells = 1000, .empties = 5000}).counts;
-    Sample sample{{}, made.n_genes()};
+    Sample sample{.width = made.n_genes()};
     for (std::size_t i = 0; i < made.n_cells(); ++i) {
-        sample.barcodes.push_back(
-            {{made.genes(i).begin(), made.genes(i).end()}, {made.counts(i).begin(), made.counts(i).end()}});
+        const auto genes = made.genes(i);
+        const auto counts = made.counts(i);
+        sample.barcodes.push_back({.genes = {genes.begin(), genes.end()}, .counts = {counts.begin(), counts.end()}});
     }
 
     const auto results = limpid::sweep::fit(sample);

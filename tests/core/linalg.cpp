@@ -5,7 +5,8 @@
 using namespace limpid;
 
 TEST_CASE("the three products match a triple loop") {
-    const auto a = support::normal_matrix<double>(1300, 7, 1), b = support::normal_matrix<double>(7, 5, 2);
+    const auto a = support::normal_matrix<double>(1300, 7, 1);
+    const auto b = support::normal_matrix<double>(7, 5, 2);
     auto expected = zeros<double>(1300, 5);
     for (std::size_t i = 0; i < 1300; ++i) {
         for (std::size_t j = 0; j < 5; ++j) {
@@ -29,7 +30,8 @@ TEST_CASE("a product leaves the host's BLAS thread count as it was") {
 
 TEST_CASE("ridge_inverse inverts") {
     const auto a = support::normal_matrix<double>(30, 6, 3);
-    auto gram = multiply<double>(Product::atb, a, a), identity = zeros<double>(6, 6);
+    auto gram = multiply<double>(Product::atb, a, a);
+    auto identity = zeros<double>(6, 6);
     const auto inverse = limpid::detail::ridge_inverse(gram, 0.5);
     for (std::size_t i = 0; i < 6; ++i) {
         gram(i, i) += 0.5;

@@ -8,7 +8,8 @@ template <class Draw>
 void check_moments(double mean, double variance, const Draw& draw) {
     constexpr int n = 40000;
     limpid::Random random(7);
-    double sum = 0, squares = 0;
+    double sum = 0;
+    double squares = 0;
     for (int i = 0; i < n; ++i) {
         const double deviation = static_cast<double>(draw(random)) - mean;
         sum += deviation;

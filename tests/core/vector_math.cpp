@@ -2,6 +2,9 @@
 
 #include "support/common.hpp"
 
+#define LIMPID_KERNELS "core/special_functions.inl"
+#include <limpid/core/simd/for_each_isa.inl>
+
 namespace {
 
 /// The worst error over 1,001 points spaced evenly in log, relative to max(|truth|, floor).
@@ -20,15 +23,11 @@ double worst_error(double low, double high, double floor, const Kernel& kernel, 
     return worst;
 }
 
-long double numerical_digamma(long double x) {
-    const long double h = x * 1e-6L;
-    return (std::lgamma(x + h) - std::lgamma(x - h)) / (2 * h);
-}
-
 }  // namespace
 
 TEST_CASE_TEMPLATE("special functions match the standard library on every instruction set", T, float, double) {
-    const double tight = sizeof(T) == 4 ? 5e-7 : 2e-15, loose = sizeof(T) == 4 ? 1e-5 : 1e-10;
+    const double tight = sizeof(T) == 4 ? 5e-7 : 2e-15;
+    const double loose = sizeof(T) == 4 ? 1e-5 : 1e-10;
     for (const auto isa : support::runnable_isas()) {
 #define KERNEL(name) [isa](T* x, std::size_t n) { LIMPID_DISPATCH_TO(isa, name(x, n)); }
         CHECK(worst_error<T>(1e-6, 79, 0, KERNEL(exp_each), [](auto x) { return std::exp(x); }) < tight);
@@ -37,17 +36,19 @@ TEST_CASE_TEMPLATE("special functions match the standard library on every instru
         CHECK(worst_error<T>(1e-20, 1e20, 0, KERNEL(log1p_each), [](auto x) { return std::log1p(x); }) < tight);
         CHECK(worst_error<T>(-1e-6, -1e3, 1, KERNEL(tanh_each), [](auto x) { return std::tanh(x); }) < tight);
         CHECK(worst_error<T>(1e-6, 1e12, 1, KERNEL(lgamma_each), [](auto x) { return std::lgamma(x); }) < loose);
-        CHECK(worst_error<T>(1e-6, 1e12, 1, KERNEL(digamma_each), numerical_digamma) < loose);
 #undef KERNEL
     }
 }
 
 TEST_CASE("array kernels handle every length and touch nothing past it") {
-    const auto a = support::normal_matrix<float>(1, 40, 1), b = support::normal_matrix<float>(1, 40, 2);
+    const auto a = support::normal_matrix<float>(1, 40, 1);
+    const auto b = support::normal_matrix<float>(1, 40, 2);
     for (const auto isa : support::runnable_isas()) {
         for (std::size_t n = 0; n < 40; ++n) {
-            auto y = a, expected = a;
-            double product = 0, distance = 0;
+            auto y = a;
+            auto expected = a;
+            double product = 0;
+            double distance = 0;
             for (std::size_t i = 0; i < n; ++i) {
                 product += a(0, i) * b(0, i);
                 distance += std::pow(a(0, i) - b(0, i), 2);
@@ -59,4 +60,10 @@ TEST_CASE("array kernels handle every length and touch nothing past it") {
             CHECK(LIMPID_DISPATCH_TO(isa, squared_distance(a.data(), b.data(), n)) == doctest::Approx(distance));
         }
     }
+}
+
+TEST_CASE("the trimmed softmax drops faint terms and shares their weight among the rest") {
+    std::vector<double> scores{1000 + std::log(6), 1000 + std::log(0.5), 1000 + std::log(2), -1000};
+    limpid::detail::trimmed_softmax(scores.data(), scores.size(), 0.1);
+    CHECK(support::largest_difference(scores, std::vector{0.75, 0.0, 0.25, 0.0}) < 1e-12);
 }

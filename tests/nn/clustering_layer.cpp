@@ -23,7 +23,10 @@ TEST_CASE("the KL loss's gradients match finite differences") {
     const nn::ClusteringLayer layer(parameters, 4, 3);
     parameters.allocate_gradients();
     limpid::detail::copy(support::normal_matrix<double>(4, 3, 1), parameters.value(layer.centroids));
-    auto z = support::normal_matrix<double>(11, 3, 2), d_z = zeros<double>(11, 3), q = zeros<double>(11, 4), pull = q;
+    auto z = support::normal_matrix<double>(11, 3, 2);
+    auto d_z = zeros<double>(11, 3);
+    auto q = zeros<double>(11, 4);
+    auto pull = zeros<double>(11, 4);
     layer.forward(parameters, z, q);
     const auto p = nn::target_distribution<double>(q);
     const auto loss = [&] {

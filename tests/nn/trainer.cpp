@@ -10,11 +10,14 @@ TEST_CASE("Adam follows the paper's recurrence") {
     parameters.allocate_gradients();
     nn::Adam adam(parameters, {.epsilon = 1e-14});
     const std::size_t n = parameters.values.size();
-    std::vector<double> w(n), m(n), v(n);
+    std::vector<double> w(n);
+    std::vector<double> m(n);
+    std::vector<double> v(n);
     Random random(1);
     for (int t = 1; t <= 20; ++t) {
         for (std::size_t i = 0; i < n; ++i) {
-            const double g = parameters.gradients[i] = random.normal();
+            const double g = random.normal();
+            parameters.gradients[i] = g;
             m[i] = 0.9 * m[i] + 0.1 * g;
             v[i] = 0.999 * v[i] + 0.001 * g * g;
             w[i] -= 0.01 * m[i] / (1 - std::pow(0.9, t)) / std::sqrt(v[i] / (1 - std::pow(0.999, t)));
@@ -38,10 +41,12 @@ TEST_CASE("a plateau lowers the rate, then stalls, and an improvement clears the
 TEST_CASE("the trainer") {
     nn::Parameters<double> parameters;
     const nn::Slice w = parameters.add(1, 1);
-    std::vector<int> trained(100), validated(100);
+    std::vector<int> trained(100);
+    std::vector<int> validated(100);
     // (w - 1)^2, which is not a number beyond 5.
     const auto step = [&](std::span<const std::uint32_t> items, nn::Adam<double>* adam) {
-        for (const auto item : items) ++(adam != nullptr ? trained : validated)[item];
+        std::vector<int>& seen = adam != nullptr ? trained : validated;
+        for (const auto item : items) ++seen[item];
         const double error = parameters.values[0] - 1;
         parameters.gradients[0] = 2 * error;
         if (adam != nullptr) adam->update(parameters, w);

@@ -1,5 +1,7 @@
 #pragma once
 
+// What tests of every folder use: thread counts, random inputs and comparisons.
+
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
@@ -30,6 +32,7 @@ inline std::vector<limpid::simd::Isa> runnable_isas() {
     return isas;
 }
 
+/// Independent normal draws with standard deviation `scale`.
 template <class T>
 limpid::Matrix<T> normal_matrix(std::size_t rows, std::size_t cols, std::uint64_t seed, double scale = 1) {
     auto matrix = limpid::uninitialised<T>(rows, cols);

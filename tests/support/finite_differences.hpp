@@ -1,5 +1,7 @@
 #pragma once
 
+// The oracle for every hand-written gradient.
+
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
@@ -11,7 +13,8 @@ namespace support {
 template <class Values, class Gradients, class Loss>
 double gradient_error(Values& values, const Gradients gradients, const Loss& loss) {  // NOLINT(*-value-param)
     constexpr double step = 1e-6;
-    double gap = 0, largest = 0;
+    double gap = 0;
+    double largest = 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
         const double kept = values.data()[i];
         values.data()[i] = kept + step;

@@ -61,7 +61,9 @@ struct Csr {
     std::size_t n_cells() const { return offsets.size() - 1; }
     std::size_t n_genes() const { return width; }
     std::size_t n_stored() const { return values.size(); }
-    CsrView<Value, Index> view() const { return {n_cells(), width, offsets.data(), indices.data(), values.data()}; }
+    CsrView<Value, Index> view() const {
+        return CsrView<Value, Index>(n_cells(), width, offsets.data(), indices.data(), values.data());
+    }
     CsrView<Value, Index> block(std::size_t first, std::size_t last) const { return view().block(first, last); }
     std::span<const Index> genes(std::size_t cell) const { return view().genes(cell); }
     std::span<const Value> counts(std::size_t cell) const { return view().counts(cell); }

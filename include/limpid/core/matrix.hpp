@@ -72,16 +72,20 @@ struct View {
     View(const xt::xtensor<Value, 2, xt::layout_type::row_major, Allocator>& matrix) requires std::is_const_v<T>
         : View(matrix.data(), matrix.shape()[0], matrix.shape()[1]) {}
 
-    operator View<const Value>() const requires(!std::is_const_v<T>) { return {data, rows, cols, stride}; }
+    operator View<const Value>() const requires(!std::is_const_v<T>) {
+        return View<const Value>(data, rows, cols, stride);
+    }
 
     /// The start of a row, so that `view[i][j]` is an element.
     T* operator[](std::size_t row) const { return data + row * stride; }
     /// A row with its length.
     std::span<T> row(std::size_t i) const { return {(*this)[i], cols}; }
     /// Rows [first, last).
-    View row_range(std::size_t first, std::size_t last) const { return {(*this)[first], last - first, cols, stride}; }
+    View row_range(std::size_t first, std::size_t last) const {
+        return View((*this)[first], last - first, cols, stride);
+    }
     /// Columns [first, last).
-    View col_range(std::size_t first, std::size_t last) const { return {data + first, rows, last - first, stride}; }
+    View col_range(std::size_t first, std::size_t last) const { return View(data + first, rows, last - first, stride); }
 };
 
 /// A read-only parameter that takes no part in deducing T, so that a Matrix or a mutable View converts to it.

@@ -47,13 +47,15 @@ inline Isa active_isa() {
     static const Isa isa = [] {
         const char* asked = std::getenv("LIMPID_ISA");
         const std::string_view cap = asked == nullptr ? "" : asked;
-        return std::min(widest_isa(), cap == "scalar" ? Isa::baseline : cap == "avx2" ? Isa::avx2 : Isa::avx512);
+        if (cap == "scalar") return Isa::baseline;
+        return cap == "avx2" ? std::min(widest_isa(), Isa::avx2) : widest_isa();
     }();
     return isa;
 }
 
 }  // namespace limpid::simd
 
+/// Makes a call of a kernel, such as `dot(a, b, n)`, in the namespace of that instruction set.
 #ifdef LIMPID_X86_KERNELS
 #define LIMPID_DISPATCH_TO(isa, ...)                                            \
     ((isa) == ::limpid::simd::Isa::avx512 ? ::limpid::simd::avx512::__VA_ARGS__ \
@@ -62,6 +64,7 @@ inline Isa active_isa() {
 #else
 #define LIMPID_DISPATCH_TO(isa, ...) (static_cast<void>(isa), ::limpid::simd::baseline::__VA_ARGS__)
 #endif
+/// The same for the instruction set in use.
 #define LIMPID_DISPATCH(...) LIMPID_DISPATCH_TO(::limpid::simd::active_isa(), __VA_ARGS__)
 
 #define LIMPID_KERNELS <limpid/core/simd/vector.inl>

@@ -15,10 +15,14 @@
 
 namespace limpid::nn {
 
+/// Soft memberships of points in clusters whose centroids are trained. Its loss pulls each point towards the centroid
+/// that it is surest of.
 struct ClusteringLayer {
     Slice centroids;  ///< clusters x dimensions
 
     ClusteringLayer() = default;
+
+    /// Adds centroids of zeros to `parameters`.
     template <class T>
     ClusteringLayer(Parameters<T>& parameters, std::size_t clusters, std::size_t dimensions)
         : centroids(parameters.add(clusters, dimensions)) {}
@@ -48,7 +52,8 @@ struct ClusteringLayer {
             for (std::size_t k = 0; k < clusters(); ++k) {
                 const T q = pull[i][k] / total;
                 if (p[i][k] > 0) divergence += p[i][k] * std::log(p[i][k] / q);
-                all_pulls += pull[i][k] *= static_cast<T>(2 * scale) * (p[i][k] - q);
+                pull[i][k] *= static_cast<T>(2 * scale) * (p[i][k] - q);
+                all_pulls += pull[i][k];
             }
             detail::add_scaled(d_z[i], all_pulls, z[i], z.cols);
         }
@@ -75,6 +80,7 @@ private:
                         "the clustering layer takes items x dimensions and items x clusters");
     }
 
+    /// Sets t_k for the point z, and returns their sum.
     template <class T>
     T kernel_row(const Parameters<T>& parameters, const T* z, T* t) const {
         for (std::size_t k = 0; k < clusters(); ++k) {
@@ -84,27 +90,37 @@ private:
     }
 };
 
+namespace detail {
+
+/// Rows in a task, when a row is a few operations for each cluster.
+inline constexpr std::size_t membership_rows_per_task = 2048;
+
+}  // namespace detail
+
 /// The target p: q sharpened, with large clusters held back.
 template <class T>
 Matrix<T> target_distribution(In<T> q) {
     std::vector<T> sizes(q.cols);
     sum_rows(q, sizes.data());
     auto p = uninitialised<T>(q.rows, q.cols);
-    detail::for_blocks(q.rows, 1024, [&](std::size_t first, std::size_t last) {
+    detail::for_blocks(q.rows, detail::membership_rows_per_task, [&](std::size_t first, std::size_t last) {
         for (std::size_t i = first; i < last; ++i) {
             T total = 0;
-            for (std::size_t k = 0; k < q.cols; ++k) total += view(p)[i][k] = q[i][k] * q[i][k] / sizes[k];
+            for (std::size_t k = 0; k < q.cols; ++k) {
+                p(i, k) = q[i][k] * q[i][k] / sizes[k];
+                total += p(i, k);
+            }
             for (T& share : view(p).row(i)) share /= total;
         }
     });
     return p;
 }
 
-/// Each row's largest membership.
+/// The cluster of each row's largest membership.
 template <class T>
 std::vector<std::uint32_t> hard_labels(In<T> q) {
     std::vector<std::uint32_t> labels(q.rows);
-    detail::for_blocks(q.rows, 4096, [&](std::size_t first, std::size_t last) {
+    detail::for_blocks(q.rows, detail::membership_rows_per_task, [&](std::size_t first, std::size_t last) {
         for (std::size_t i = first; i < last; ++i) labels[i] = std::max_element(q[i], q[i] + q.cols) - q[i];
     });
     return labels;

@@ -1,12 +1,15 @@
 #pragma once
 
+// The squared-error loss, with its gradient.
+
+#include <algorithm>
 #include <cstddef>
 
 #include <limpid/core/error.hpp>
 #include <limpid/core/matrix.hpp>
 #include <limpid/core/simd.hpp>
 
-#define LIMPID_KERNELS <limpid/nn/mse.inl>
+#define LIMPID_KERNELS <limpid/nn/detail/mse.inl>
 #include <limpid/core/simd/for_each_isa.inl>
 
 namespace limpid::nn {
@@ -14,9 +17,9 @@ namespace limpid::nn {
 /// Returns the sum of (out - target)^2 and sets `delta`, which may be `out`, to the gradient of `scale` times that.
 template <class T>
 double squared_error(In<T> out, In<T> target, double scale, View<T> delta) {
-    detail::require(
-        out.rows == target.rows && out.cols == target.cols && out.rows == delta.rows && out.cols == delta.cols,
-        "an output, its target and its gradient must have one shape");
+    const auto shaped_as_out = [&](const auto& matrix) { return matrix.rows == out.rows && matrix.cols == out.cols; };
+    detail::require(shaped_as_out(target) && shaped_as_out(delta),
+                    "an output, its target and its gradient must have one shape");
     double sum = 0;
     for (std::size_t i = 0; i < out.rows; ++i) {
         sum += LIMPID_DISPATCH(squared_error(out[i], target[i], out.cols, static_cast<T>(2 * scale), delta[i]));

@@ -1,3 +1,5 @@
+// The kernel of core/sparse_product.hpp: one sparse row times a dense matrix, a strip of columns at a time.
+
 /// out[0, width) = sum_j values[j] * dense[indices[j]][0, width), for a width of at most `Vectors` vectors. The sums
 /// stay in registers, and only the last vector may be partial.
 template <std::size_t Vectors, class T, class Index>
@@ -16,18 +18,32 @@ template <std::size_t Vectors, class T, class Index>
     store(out + last, width - last, sums[Vectors - 1]);
 }
 
+// Strips come in few widths, since each is compiled apart. The widest fills half of AVX2's sixteen registers.
+inline constexpr std::size_t wide_strip = 8;
+inline constexpr std::size_t middle_strip = 6;
+inline constexpr std::size_t narrow_strip = 3;
+
+/// The vectors in the next strip, when `wanted` would cover the columns that are left.
+inline std::size_t strip_vectors(std::size_t wanted) {
+    if (wanted >= wide_strip) return wide_strip;
+    if (wanted >= middle_strip) return middle_strip;
+    return min(wanted, narrow_strip);
+}
+
 template <class T, class Index>
 void combine_rows(const Index* indices, const T* values, std::size_t n, const T* dense, std::size_t stride,
                   std::size_t width, T* out) {
-    for (std::size_t done = 0; done < width;) {
-        const std::size_t wanted = (width - done + lanes<T> - 1) / lanes<T>;
-        const std::size_t vectors = wanted >= 8 ? 8 : wanted >= 6 ? 6 : min(wanted, std::size_t{3});
+    std::size_t done = 0;
+    while (done < width) {
+        const std::size_t vectors = strip_vectors((width - done + lanes<T> - 1) / lanes<T>);
         const std::size_t strip = min(vectors * lanes<T>, width - done);
-        if (vectors == 8) combine_strip<8>(indices, values, n, dense + done, stride, strip, out + done);
-        if (vectors == 6) combine_strip<6>(indices, values, n, dense + done, stride, strip, out + done);
-        if (vectors == 3) combine_strip<3>(indices, values, n, dense + done, stride, strip, out + done);
-        if (vectors == 2) combine_strip<2>(indices, values, n, dense + done, stride, strip, out + done);
-        if (vectors == 1) combine_strip<1>(indices, values, n, dense + done, stride, strip, out + done);
+        const T* from = dense + done;
+        T* to = out + done;
+        if (vectors == wide_strip) combine_strip<wide_strip>(indices, values, n, from, stride, strip, to);
+        if (vectors == middle_strip) combine_strip<middle_strip>(indices, values, n, from, stride, strip, to);
+        if (vectors == narrow_strip) combine_strip<narrow_strip>(indices, values, n, from, stride, strip, to);
+        if (vectors == 2) combine_strip<2>(indices, values, n, from, stride, strip, to);
+        if (vectors == 1) combine_strip<1>(indices, values, n, from, stride, strip, to);
         done += strip;
     }
 }

@@ -1,15 +1,19 @@
-#define LIMPID_ELEMENTWISE(function)                                                                           \
-    template <class T>                                                                                         \
-    void function##_each(T* x, std::size_t n) {                                                                \
-        for (std::size_t i = 0; i < n; i += lanes<T>) store(x + i, n - i, function<T>(load(x + i, n - i, 1))); \
-    }
-LIMPID_ELEMENTWISE(exp)
-LIMPID_ELEMENTWISE(log)
-LIMPID_ELEMENTWISE(log1p)
-LIMPID_ELEMENTWISE(tanh)
-LIMPID_ELEMENTWISE(lgamma)
-LIMPID_ELEMENTWISE(digamma)
-#undef LIMPID_ELEMENTWISE
+// The kernels of core/vector_math.hpp, which says what each does.
+
+template <class T>
+void exp_each(T* x, std::size_t n) {
+    for (std::size_t i = 0; i < n; i += lanes<T>) store(x + i, n - i, exp<T>(load(x + i, n - i, 1)));
+}
+
+template <class T>
+void log_each(T* x, std::size_t n) {
+    for (std::size_t i = 0; i < n; i += lanes<T>) store(x + i, n - i, log<T>(load(x + i, n - i, 1)));
+}
+
+template <class T>
+void log1p_each(T* x, std::size_t n) {
+    for (std::size_t i = 0; i < n; i += lanes<T>) store(x + i, n - i, log1p<T>(load(x + i, n - i, 1)));
+}
 
 template <class T>
 T dot(const T* a, const T* b, std::size_t n) {
@@ -45,17 +49,29 @@ double sum_of(const T* x, std::size_t n) {
     return total;
 }
 
+/// Lower than any score, and still finite when the largest score is taken from it.
+template <class T>
+inline constexpr T lowest_score = std::numeric_limits<T>::lowest() / 2;
+
+template <class T>
+[[gnu::always_inline]] inline T largest_of(const T* x, std::size_t n) {
+    Vec<T> tops = splat(lowest_score<T>);
+    for (std::size_t i = 0; i < n; i += lanes<T>) tops = max(tops, load(x + i, n - i, lowest_score<T>));
+    T each[lanes<T>];
+    store<T>(each, tops);
+    T top = lowest_score<T>;
+    for (const T lane : each) top = max(top, lane);
+    return top;
+}
+
 template <class T>
 void trimmed_softmax(T* x, std::size_t n, T least) {
-    constexpr T lowest = std::numeric_limits<T>::lowest() / 2;
-    Vec<T> tops = splat(lowest), sum{};
-    for (std::size_t i = 0; i < n; i += lanes<T>) tops = max(tops, load(x + i, n - i, lowest));
-    T each[lanes<T>], top = lowest;
-    store<T>(each, tops);
-    for (const T lane : each) top = max(top, lane);
+    constexpr T lowest_exponent = -80;  // its exp is still a normal float
+    const T top = largest_of(x, n);
+    Vec<T> sum{};
     for (std::size_t i = 0; i < n; i += lanes<T>) {
-        const Vec<T> power = exp<T>(max(load(x + i, n - i, lowest) - top, splat(T(-80)))),
-                     kept = power < least ? splat<T>(0) : power;
+        const Vec<T> power = exp<T>(max(load(x + i, n - i, lowest_score<T>) - top, splat(lowest_exponent)));
+        const Vec<T> kept = power < least ? splat<T>(0) : power;
         store(x + i, n - i, kept);
         sum += kept;
     }

@@ -1,4 +1,5 @@
-// Accurate to a few units in the last place of T. Arguments are finite, and positive where the function needs it.
+// exp, log, tanh and the gamma functions on vectors. They are accurate to a few units in the last place of T.
+// Arguments are finite, and positive where the function needs it.
 
 template <class T>
 inline constexpr int mantissa_bits = std::numeric_limits<T>::digits - 1;
@@ -8,19 +9,22 @@ template <class T>
 inline constexpr T integer_shift = T(1.5) * static_cast<T>(IntOf<T>{1} << mantissa_bits<T>);
 
 // log 2 in two parts; the first has so few bits that its product with an exponent is exact.
-inline constexpr double log2_high = 0.693145751953125, log2_low = 1.42860682030941723212e-6;
+inline constexpr double log2_high = 0.693145751953125;
+inline constexpr double log2_low = 1.42860682030941723212e-6;
 
 /// Saturates instead of overflowing or reaching zero.
 template <class T>
 [[gnu::always_inline]] inline Vec<T> exp(Vec<T> x) {
     using Ints = Vec<IntOf<T>>;
-    constexpr T limit = sizeof(T) == 4 ? 80 : 700;
+    constexpr T limit = is_single<T> ? 80 : 700;  // e^limit and its inverse are normal numbers of T
+    constexpr T inverse_log2 = T(1.4426950408889634);
     x = clamp<T>(x, -limit, limit);
     // x = n log 2 + r with |r| <= log(2) / 2; exp(r) by its Taylor series.
-    const Vec<T> shifted = x * T(1.4426950408889634) + integer_shift<T>, n = shifted - integer_shift<T>;
+    const Vec<T> shifted = x * inverse_log2 + integer_shift<T>;
+    const Vec<T> n = shifted - integer_shift<T>;
     const Vec<T> r = x - n * T(log2_high) - n * T(log2_low);
-    constexpr int degree = sizeof(T) == 4 ? 6 : 13;
-    constexpr double top = sizeof(T) == 4 ? 1.0 / 720 : 1.0 / 6227020800;
+    constexpr int degree = is_single<T> ? 6 : 13;
+    constexpr double top = is_single<T> ? 1.0 / 720 : 1.0 / 6227020800;  // 1 / degree!
     double coefficient = top;
     Vec<T> series = splat(T(top));
 #pragma GCC unroll 16
@@ -35,14 +39,16 @@ template <class T>
 template <class T>
 [[gnu::always_inline]] inline Vec<T> log(Vec<T> x) {
     using Int = IntOf<T>;
+    constexpr T root_half = T(0.7071067811865476);
     // x = 2^n m with m in [sqrt(1/2), sqrt(2)); log m = 2 atanh(s) with s = (m - 1) / (m + 1).
     const auto bits = __builtin_bit_cast(Vec<Int>, x);
-    const Vec<Int> exponent = (bits - __builtin_bit_cast(Int, T(0.7071067811865476))) >> mantissa_bits<T>;
+    const Vec<Int> exponent = (bits - __builtin_bit_cast(Int, root_half)) >> mantissa_bits<T>;
     const auto m = __builtin_bit_cast(Vec<T>, bits - (exponent << mantissa_bits<T>));
     const Vec<T> n =
         __builtin_bit_cast(Vec<T>, exponent + __builtin_bit_cast(Int, integer_shift<T>)) - integer_shift<T>;
-    const Vec<T> s = (m - 1) / (m + 1), s2 = s * s;
-    constexpr int highest = sizeof(T) == 4 ? 9 : 21;
+    const Vec<T> s = (m - 1) / (m + 1);
+    const Vec<T> s2 = s * s;
+    constexpr int highest = is_single<T> ? 9 : 21;  // the last power of s that shows in T
     Vec<T> series = splat(T(2) / highest);
 #pragma GCC unroll 16
     for (int k = highest - 2; k > 0; k -= 2) series = series * s2 + T(2) / static_cast<T>(k);
@@ -60,48 +66,60 @@ template <class T>
     return 1 - 2 / (exp<T>(x + x) + 1);
 }
 
-/// lgamma(z) - ((z - 1/2) log z - z + log(2 pi) / 2), from Stirling's series, for z >= 8.
+/// From here up, five terms of Stirling's series are right to about 1e-12.
+inline constexpr int series_start = 8;
+
+/// lgamma(z) - ((z - 1/2) log z - z + log(2 pi) / 2), from Stirling's series, for z >= series_start.
 template <class T>
 [[gnu::always_inline]] inline Vec<T> stirling_tail(Vec<T> z) {
+    constexpr T c1 = T(1. / 12);  // cn = |B_2n| / (2n (2n - 1)), of the Bernoulli numbers B
+    constexpr T c2 = T(1. / 360);
+    constexpr T c3 = T(1. / 1260);
+    constexpr T c4 = T(1. / 1680);
+    constexpr T c5 = T(1. / 1188);
     const Vec<T> w = 1 / (z * z);
-    return (T(1. / 12) - w * (T(1. / 360) - w * (T(1. / 1260) - w * (T(1. / 1680) - w * T(1. / 1188))))) / z;
+    return (c1 - w * (c2 - w * (c3 - w * (c4 - w * c5)))) / z;
 }
 
-/// log z - digamma(z), for z >= 8.
+/// log z - digamma(z), for z >= series_start.
 template <class T>
 [[gnu::always_inline]] inline Vec<T> digamma_tail(Vec<T> z) {
+    constexpr T c1 = T(1. / 12);  // cn = |B_2n| / 2n
+    constexpr T c2 = T(1. / 120);
+    constexpr T c3 = T(1. / 252);
+    constexpr T c4 = T(1. / 240);
+    constexpr T c5 = T(1. / 132);
     const Vec<T> w = 1 / (z * z);
-    return T(0.5) / z + w * (T(1. / 12) - w * (T(1. / 120) - w * (T(1. / 252) - w * (T(1. / 240) - w * T(1. / 132)))));
+    return T(0.5) / z + w * (c1 - w * (c2 - w * (c3 - w * (c4 - w * c5))));
 }
 
 /// An argument moved up to where the series hold, by Gamma(x + 1) = x Gamma(x).
 template <class T>
 struct Raised {
-    Vec<T> z;           ///< x + 8 where x < 8, else x
+    Vec<T> z;           ///< x + series_start where x is below that, else x
     Vec<T> product;     ///< Gamma(z) / Gamma(x)
     Vec<T> derivative;  ///< of `product` with respect to x
 };
 
 template <class T>
 [[gnu::always_inline]] inline Raised<T> raise(Vec<T> x) {
-    const Vec<T> small = min(x, splat<T>(8));
-    Vec<T> product = small, derivative = splat<T>(1);
+    const Vec<T> small = min(x, splat<T>(series_start));
+    Vec<T> product = small;
+    Vec<T> derivative = splat<T>(1);
 #pragma GCC unroll 8
-    for (int k = 1; k < 8; ++k) {
+    for (int k = 1; k < series_start; ++k) {
         derivative = derivative * (small + static_cast<T>(k)) + product;
         product *= small + static_cast<T>(k);
     }
-    return {x < 8 ? x + 8 : x, x < 8 ? product : splat<T>(1), x < 8 ? derivative : splat<T>(0)};
+    const auto below = x < series_start;
+    return {.z = below ? x + series_start : x,
+            .product = below ? product : splat<T>(1),
+            .derivative = below ? derivative : splat<T>(0)};
 }
 
 template <class T>
 [[gnu::always_inline]] inline Vec<T> lgamma(Vec<T> x) {
+    constexpr T half_log_two_pi = T(0.9189385332046727);
     const Raised<T> r = raise<T>(x);
-    return (r.z - T(0.5)) * log<T>(r.z) - r.z + T(0.9189385332046727) + stirling_tail<T>(r.z) - log<T>(r.product);
-}
-
-template <class T>
-[[gnu::always_inline]] inline Vec<T> digamma(Vec<T> x) {
-    const Raised<T> r = raise<T>(x);
-    return log<T>(r.z) - digamma_tail<T>(r.z) - r.derivative / r.product;
+    return (r.z - T(0.5)) * log<T>(r.z) - r.z + half_log_two_pi + stirling_tail<T>(r.z) - log<T>(r.product);
 }

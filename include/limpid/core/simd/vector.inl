@@ -1,3 +1,4 @@
+// The operations that kernels are written against.
 // Vec<T> is the compiler's vector type, or plain T in scalar code. Arithmetic, comparisons and ?: work on both.
 
 template <class T>
@@ -12,13 +13,19 @@ struct VectorOf {
 template <class T>
 using Vec = typename VectorOf<T>::type;
 
+/// Whether T is single precision, which needs fewer terms of each series.
+template <class T>
+inline constexpr bool is_single = sizeof(T) == sizeof(float);
+
 /// The signed integer as wide as T.
 template <class T>
-using IntOf = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+using IntOf = std::conditional_t<is_single<T>, std::int32_t, std::int64_t>;
 
+/// Values in a vector.
 template <class T>
 inline constexpr std::size_t lanes = LIMPID_VECTOR_BYTES == 0 ? 1 : LIMPID_VECTOR_BYTES / sizeof(T);
 
+/// x in every lane.
 template <class T>
 [[gnu::always_inline]] inline Vec<T> splat(T x) {
     return x - Vec<T>{};
@@ -56,11 +63,13 @@ template <class T>
 template <class T>
 [[gnu::always_inline]] inline void store(T* to, std::size_t left, Vec<T> v) {
     if (left >= lanes<T>) [[likely]] {
-        return store(to, v);
+        store(to, v);
+        return;
     }
 #if LIMPID_VECTOR_BYTES == 64
     if constexpr (std::is_same_v<T, float>) {
-        return _mm512_mask_storeu_ps(to, static_cast<__mmask16>((1U << left) - 1), v);
+        _mm512_mask_storeu_ps(to, static_cast<__mmask16>((1U << left) - 1), v);
+        return;
     }
 #endif
     T all[lanes<T>];
@@ -94,6 +103,7 @@ template <class T>
     return all[0];
 }
 
+/// Like `max`, it gives b if either is NaN.
 template <class V>
 [[gnu::always_inline]] inline V min(V a, V b) {
     return a < b ? a : b;
@@ -112,7 +122,8 @@ template <class T>
 template <class T>
 [[gnu::always_inline]] inline Vec<T> sqrt(Vec<T> x) {
 #if LIMPID_VECTOR_BYTES == 64
-    if constexpr (std::is_same_v<T, float>) return _mm512_maskz_sqrt_ps(0xffff, x);
+    constexpr __mmask16 all_lanes = 0xffff;
+    if constexpr (std::is_same_v<T, float>) return _mm512_maskz_sqrt_ps(all_lanes, x);
 #elif LIMPID_VECTOR_BYTES == 32
     if constexpr (std::is_same_v<T, float>) return _mm256_sqrt_ps(x);
 #endif

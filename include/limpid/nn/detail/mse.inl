@@ -1,3 +1,6 @@
+// The kernel of nn/mse.hpp.
+
+/// Returns the sum of (out - target)^2, and sets delta = slope (out - target).
 template <class T>
 T squared_error(const T* out, const T* target, std::size_t n, T slope, T* delta) {
     Vec<T> sum{};
