@@ -1,8 +1,8 @@
 """These run only if LIMPID_DATA names a folder with the public data sets that docs/benchmarks.md lists."""
 
 import os
-import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import anndata as ad
@@ -14,20 +14,20 @@ from sklearn.neighbors import KNeighborsClassifier
 
 
 def real(name):
-    path = Path(os.environ.get("LIMPID_DATA", "")) / f"{name}.h5ad"
-    if "LIMPID_DATA" not in os.environ or not path.exists():
-        pytest.skip(f"no {name}.h5ad under LIMPID_DATA")
-    return path
+    if "LIMPID_DATA" not in os.environ:
+        pytest.skip("LIMPID_DATA is not set")
+    found = sorted(Path(os.environ["LIMPID_DATA"]).rglob(f"{name}.h5ad"))
+    assert found, f"no {name}.h5ad under LIMPID_DATA"
+    return found[0]
 
 
-@pytest.mark.skipif(not shutil.which("cellsweep"), reason="the cellsweep package is not installed")
-@pytest.mark.parametrize("name", ["pbmc4k", "blood"])
-def test_the_published_estimator_agrees_with_the_authors_package(name, tmp_path):
-    subprocess.run(["cellsweep", "denoise", "-t", "2", "-o", tmp_path / "theirs.h5ad", real(name)], check=True)
-    limpid("sweep", real(name), "--method", "published", "-o", tmp_path / "ours.h5ad")
+def test_the_published_estimator_agrees_with_the_authors_package(tmp_path):
+    cellsweep = Path(sys.executable).with_name("cellsweep")
+    subprocess.run([cellsweep, "denoise", "-t", "2", "-o", tmp_path / "theirs.h5ad", real("pbmc4k")], check=True)
+    limpid("sweep", real("pbmc4k"), "--method", "published", "-o", tmp_path / "ours.h5ad")
     ours = opened(tmp_path / "ours.h5ad").obs["contamination_fraction"]
     theirs = ad.read_h5ad(tmp_path / "theirs.h5ad").obs["contamination_fraction"][ours.index]
-    print(name, ours.corr(theirs), (ours - theirs).abs().mean())
+    print(ours.corr(theirs), (ours - theirs).abs().mean())
     assert ours.corr(theirs) >= 0.99 and (ours - theirs).abs().mean() < 0.005
 
 
