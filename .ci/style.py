@@ -25,8 +25,8 @@ class Rule:
 
 
 def is_not_a_macro(_: str, after: str) -> bool:
-    """UINT32_MAX and doctest's checks expand to what we may not write."""
-    return not re.match(r"[A-Z]{3}", after)
+    """UINT32_MAX, doctest's checks and some intrinsics expand to what we may not write."""
+    return not re.match(r"[A-Z]{3}|_mm", after)
 
 
 def is_positional(_: str, after: str) -> bool:
@@ -61,8 +61,9 @@ USED_AS_A_VALUE = """anyOf(hasParent(expr()), hasParent(returnStmt()), hasParent
     hasParent(mapAnyOf(ifStmt, whileStmt, forStmt, doStmt).with(hasCondition(equalsBoundNode("self")))))"""
 NOT_A_LIST = """unless(hasType(hasCanonicalType(arrayType()))),
     unless(hasType(hasCanonicalType(hasDeclaration(namedDecl(isInStdNamespace())))))"""
-UNNAMED = """unless(anyOf(hasAncestor(varDecl(isConstexpr())), hasAncestor(fieldDecl()), hasAncestor(enumConstantDecl()),
-    hasAncestor(staticAssertDecl()), hasParent(designatedInitExpr()), hasParent(parmVarDecl())))"""
+UNNAMED = """unless(anyOf(hasAncestor(varDecl(isConstexpr())), hasAncestor(fieldDecl()),
+    hasAncestor(enumConstantDecl()), hasAncestor(staticAssertDecl()),
+    hasParent(designatedInitExpr()), hasParent(parmVarDecl())))"""
 PUBLIC = """hasDeclContext(namespaceDecl(unless(matchesName("::(detail|simd|h5)(::|$)")))),
     anyOf(functionDecl(), tagDecl(), varDecl(), typedefNameDecl())"""
 
