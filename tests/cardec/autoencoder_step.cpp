@@ -1,0 +1,87 @@
+#include <array>
+
+#include <limpid/cardec/autoencoder_step.hpp>
+
+#include "cardec/fixtures.hpp"
+#include "support/finite_differences.hpp"
+#include "support/states.hpp"
+
+namespace cardec_tests {
+
+/// A small autoencoder and a minibatch, which span several tiles of genes and blocks of rows.
+struct AutoencoderCase {
+    static constexpr std::size_t n = 35;
+    static constexpr double cluster_weight = 0.7;
+
+    std::array<Csr<double>, 2> values{counts_of(131, 0.2), counts_of(9, 0.5)};
+    std::array<Matrix<double>, 2> offsets{support::normal_matrix<double>(6, 131, 3, 0.1),
+                                          support::normal_matrix<double>(6, 9, 4, 0.1)};
+    Csr<double> members = support::two_states_each(n, 2, 3);
+    std::vector<double> gains = std::vector<double>(n, 0.4);
+    std::vector<std::uint32_t> cells = Random(1).permutation(n);
+    cardec::Autoencoder<double> net = shaken_network();
+    Matrix<double> target = nn::target_distribution<double>(net.memberships(support::normal_matrix<double>(n, 2, 6)));
+
+    static Csr<double> counts_of(std::size_t genes, double mean) {
+        const Csr<> counts = support::poisson_counts(n, genes, genes, mean);
+        return {.width = genes,
+                .offsets = counts.offsets,
+                .indices = counts.indices,
+                .values = Buffer<double>(counts.values.begin(), counts.values.end())};
+    }
+
+    static cardec::Autoencoder<double> shaken_network() {
+        cardec::Autoencoder<double> made(
+            {.genes = {131, 9}, .encoder_hidden = {3, 4}, .decoder_hidden = {3, 5}, .dimensions = 2});
+        made.add_centroids(zeros<double>(3, 2));
+        shake(made.parameters);
+        made.parameters.allocate_gradients();
+        return made;
+    }
+
+    /// Trains the first `branches` by one step, and returns the whole loss before it.
+    double train(std::size_t branches, nn::Adam<double>& adam, double rate) {
+        cardec::AutoencoderStep<double> step;
+        for (std::size_t b = 0; b < branches; ++b) {
+            step.inputs.push_back({.values = &values[b], .members = &members, .offsets = offsets[b], .gains = gains});
+        }
+        step.target = target;
+        step.cluster_weight = cluster_weight;
+        adam.begin_step(rate);
+        const auto loss = step(net, cells, decltype(step)::Mode::gradients, &adam);
+        return cluster_weight * loss.divergence + (2 - cluster_weight) * loss.reconstruction;
+    }
+
+    /// Sets the gradients and moves no weight.
+    double loss(std::size_t branches) {
+        nn::Adam<double> idle(net.parameters);
+        return train(branches, idle, 0);
+    }
+};
+
+TEST_CASE("the branching autoencoder's gradients match finite differences") {
+    for (const std::size_t branches : {1, 2}) {
+        AutoencoderCase given;
+        const auto loss = [&] { return given.loss(branches); };
+        loss();
+        CHECK(support::gradient_error(given.net.parameters.values, given.net.parameters.gradients, loss) < 1e-6);
+    }
+}
+
+TEST_CASE("the autoencoder's steps, taken tile by tile, equal Adam's on the whole gradient and lower the loss") {
+    constexpr double rate = 0.01;
+    AutoencoderCase fused;
+    AutoencoderCase plain;
+    nn::Adam<double> fused_adam(fused.net.parameters);
+    nn::Adam<double> plain_adam(plain.net.parameters);
+    const double first_loss = fused.loss(2);
+    for (int step = 0; step < 5; ++step) {
+        fused.train(2, fused_adam, rate);
+        plain.loss(2);
+        plain_adam.step(plain.net.parameters, rate);
+    }
+    CHECK(support::largest_difference(fused.net.parameters.values, plain.net.parameters.values) < 1e-12);
+    CHECK(fused.loss(2) < 0.95 * first_loss);
+}
+
+}  // namespace cardec_tests

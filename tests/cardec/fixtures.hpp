@@ -1,0 +1,99 @@
+#pragma once
+
+// The simulated study that most tests of CarDEC share, and its fit, which is made once.
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <limpid/cardec/decode.hpp>
+#include <limpid/cardec/fit.hpp>
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/simulate/study.hpp>
+
+#include "support/common.hpp"
+
+namespace cardec_tests {
+
+using namespace limpid;
+using simulate::Study;
+using simulate::StudyOptions;
+
+inline const StudyOptions usual{.cells = 900, .genes = 900, .batches = 3, .types = 4, .depth = 900};
+
+/// The default method with small networks.
+inline cardec::Options quick() {
+    cardec::Options options{.variable_genes = 300, .hidden = 48, .dimensions = 12};
+    options.counts.epochs = 5;
+    return options;
+}
+
+inline cardec::Options quick_embedding() {
+    cardec::Options options = quick();
+    options.embedding_only = true;
+    return options;
+}
+
+/// The published method with small networks and few epochs.
+inline cardec::Options quick_published() {
+    auto options = cardec::Options::published();
+    options.clusters = 4;
+    options.least_genes = 50;
+    options.variable_genes = 300;
+    options.hidden = 48;
+    options.dimensions = 12;
+    options.pretraining.epochs = 12;
+    options.pretraining.rate = 1e-3;
+    options.refinement.epochs = 4;
+    options.counts.epochs = 12;
+    return options;
+}
+
+inline cardec::Results<float> integrated(const Study& study, const cardec::Options& options) {
+    return cardec::integrate(study.in_memory(), {.batch = study.batches()}, options);
+}
+
+inline const Study& usual_study() {
+    static const Study study(usual);
+    return study;
+}
+
+inline const cardec::Results<float>& usual_results() {
+    static const auto results = integrated(usual_study(), quick());
+    return results;
+}
+
+inline const cardec::Results<float>& published_results() {
+    static const auto results = integrated(usual_study(), quick_published());
+    return results;
+}
+
+inline View<const float> hvg_part(const cardec::Embedded<float>& cells) {
+    return view(cells.embedding).col_range(0, quick().dimensions);
+}
+
+inline Matrix<float> decoded(const cardec::Results<float>& results, cardec::Quantity quantity,
+                             std::span<const std::uint32_t> genes) {
+    auto out = uninitialised<float>(results.size_factors.size(), genes.size());
+    const cardec::Decoder<float> decode(results.model, quantity, genes);
+    decode(results.embedding, results.size_factors.data(), nullptr, out);
+    return out;
+}
+
+/// Of all genes.
+inline Matrix<float> decoded(const cardec::Results<float>& results,
+                             cardec::Quantity quantity = cardec::Quantity::counts) {
+    return decoded(results, quantity, limpid::detail::indices_below(results.model.n_genes()));
+}
+
+inline bool all_finite(const Matrix<float>& values) { return xt::all(xt::isfinite(values)); }
+
+/// Gives every weight and bias a value, so that no gradient vanishes by symmetry.
+inline void shake(nn::Parameters<double>& parameters) {
+    Random random(9);
+    for (double& value : parameters.values) value = 0.3 * random.normal();
+}
+
+}  // namespace cardec_tests
