@@ -58,6 +58,19 @@ TEST_CASE("the graph is symmetric, and no single move improves Louvain's result"
     }
 }
 
+TEST_CASE("Louvain merges small communities where no single node would move") {
+    // A ring of 30 triangles. Its modularity is 0.717 by triangles, and 0.817 by runs of five of them.
+    auto nearest = zeros<std::uint32_t>(90, 2);
+    for (std::uint32_t node = 0; node < 90; ++node) {
+        const std::uint32_t first = node - node % 3;
+        nearest(node, 0) = first + (node + 1) % 3;
+        nearest(node, 1) = node == first ? (first + 4) % 90 : first + (node + 2) % 3;
+    }
+    const Graph ring = neighbour_graph(nearest);
+    CHECK(naive_modularity(dense_weights(ring), louvain(ring).labels) > 0.8);
+    CHECK(louvain(ring, {.resolution = 10}).count == 30);
+}
+
 TEST_CASE("the search over resolutions reaches the count asked for") {
     const auto graph = graph_of(support::normal_matrix<float>(600, 2, 3));
     for (const std::size_t count : {1, 2, 7, 20}) CHECK(louvain_with_count(graph, count).count == count);

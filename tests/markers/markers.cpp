@@ -5,24 +5,49 @@
 
 using namespace limpid;
 
-TEST_CASE("group sums equal a plain loop's, and leave out cells without a group") {
-    const auto counts = support::poisson_counts(200, 15, 3);
-    std::vector<std::uint32_t> groups(200);
-    GroupSums naive(3, 15);
-    for (std::size_t cell = 0; cell < 200; ++cell) {
-        const std::uint32_t k = groups[cell] = cell % 4 == 3 ? no_group : cell % 4;
-        const auto values = counts.counts(cell);
-        for (std::size_t j = 0; k != no_group && j < values.size(); ++j) {
-            view(naive.counts)[k][counts.genes(cell)[j]] += values[j];
-            view(naive.logs)[k][counts.genes(cell)[j]] +=
-                std::log(1 + 1e4 * values[j] / std::accumulate(values.begin(), values.end(), 0.0));
-        }
-    }
-    const auto sums = group_sums(counts, groups, 3);
-    CHECK(sums.cells == std::vector<double>(3, 50));
-    CHECK(support::largest_difference(sums.counts, naive.counts) == 0);
-    CHECK(support::largest_difference(sums.logs, naive.logs) < 1e-9);
-    CHECK_THROWS_AS(group_sums(counts, groups, 2), InputError);
+namespace {
+
+/// Two groups of 101 cells, with 10,000 and 20,000 molecules. Each gene's logs have variance 1 in both.
+/// Gene 0 has mean logs of 3 and 1, and is in all cells; gene 1 has 1 and 0, and is only in the first group.
+GroupSums two_genes_higher_in_first_group() {
+    GroupSums sums(2, 3);
+    sums.cells = {101, 101};
+    sums.counts = {{799, 99, 9102}, {398, 0, 19'602}};
+    sums.detected = {{101, 50.5, 101}, {101, 0, 101}};
+    sums.logs = {{303, 101, 0}, {101, 0, 0}};
+    sums.squares = sums.logs * sums.logs / 101 + 100;
+    return sums;
+}
+
+std::vector<std::uint32_t> first_groups_markers(const MarkerOptions& options) {
+    const auto markers = marker_genes(two_genes_higher_in_first_group(), options);
+    std::vector<std::uint32_t> genes;
+    for (const Marker& marker : markers[0]) genes.push_back(marker.gene);
+    return genes;
+}
+
+}  // namespace
+
+TEST_CASE("a marker's figures are as worked out by hand, and on against off ranks before a larger effect") {
+    const auto markers = marker_genes(two_genes_higher_in_first_group())[0];
+    REQUIRE(markers.size() == 2);
+    CHECK(markers[0].gene == 1);
+    CHECK(markers[0].effect == doctest::Approx(1));
+    CHECK(markers[0].log2_change == doctest::Approx(std::log2(100)));
+    CHECK(markers[0].detected_in == 0.5);
+    CHECK(markers[0].detected_out == 0);
+    CHECK(markers[1].effect == doctest::Approx(2));
+    CHECK(markers[1].log2_change == doctest::Approx(2));
+    CHECK(markers[1].detected_out == 1);
+}
+
+TEST_CASE("each limit on markers leaves out the genes that fail it") {
+    using Genes = std::vector<std::uint32_t>;
+    CHECK(first_groups_markers({.count = 1}) == Genes{1});
+    CHECK(first_groups_markers({.least_detected = 0.6}) == Genes{0});
+    CHECK(first_groups_markers({.least_log2_change = 3}) == Genes{1});
+    CHECK(first_groups_markers({.least_t = 7.0}) == Genes{1, 0});  // gene 1 has t = sqrt(101 / 2) = 7.1
+    CHECK(first_groups_markers({.least_t = 7.2}) == Genes{0});
 }
 
 TEST_CASE("a simulated type's best markers are its own genes, and random groups have none") {

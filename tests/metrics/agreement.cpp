@@ -6,10 +6,13 @@ using namespace limpid;
 using Ids = std::vector<std::uint32_t>;
 
 TEST_CASE("ARI, NMI and purity equal scikit-learn's") {
-    Ids a, b;
+    Ids a;
+    Ids b;
     for (std::uint32_t i = 0; i < 200; ++i) {
         a.push_back(i * i / 7 % 4);
-        b.push_back(i % 5 == 0 ? i / 5 % 6 : a[i] + (i % 3 == 0 && a[i] == 1 ? 10 : 0));
+        b.push_back(a[i]);
+        if (i % 3 == 0 && a[i] == 1) b[i] = 11;
+        if (i % 5 == 0) b[i] = i / 5 % 6;
     }
     CHECK(metrics::adjusted_rand_index(a, b) == doctest::Approx(0.6247200170401158).epsilon(1e-12));
     CHECK(metrics::normalised_mutual_information(a, b) == doctest::Approx(0.6113252421184389).epsilon(1e-12));

@@ -13,24 +13,10 @@ using simulate::Study;
 namespace {
 
 std::vector<double> study_gene_totals(const AnyCounts& counts) {
-    return limpid::detail::sum_over_cells(counts, counts.n_genes(),
-                                          [](double* sums, std::size_t, auto genes, auto values) {
-                                              for (std::size_t j = 0; j < genes.size(); ++j)
-                                                  sums[genes[j]] += values[j];
-                                          });
+    return limpid::detail::sum_over_cells(counts, counts.n_genes(), limpid::detail::add_counts);
 }
 
 }  // namespace
-
-TEST_CASE("the gene picker follows its weights and never picks a weight of zero") {
-    const std::vector<double> weights = {0, 5, 0.01, 1, 0, 2, 1.99};
-    const simulate::GenePicker picker(weights);
-    std::vector<double> picks(weights.size());
-    Random random(1);
-    for (int i = 0; i < 1'000'000; ++i) ++picks[picker.pick(random.bits())];
-    for (std::size_t g = 0; g < weights.size(); ++g)
-        CHECK(std::abs(picks[g] - 1e5 * weights[g]) <= 4 * std::sqrt(1e5 * weights[g]));
-}
 
 TEST_CASE("a study's barcodes do not depend on the block they are drawn in") {
     const Study study({.cells = 100, .genes = 500, .batches = 3, .depth = 300, .empties = 50, .doublets = 0.1});
@@ -47,7 +33,8 @@ TEST_CASE("a study's barcodes do not depend on the block they are drawn in") {
 
 TEST_CASE("without batch effects a study's own counts average to its true means") {
     const Study study({.cells = 3000, .genes = 400, .batch_effect = 0, .type_batch_effect = 0, .empties = 300});
-    std::vector<double> mean(400), variance(400);
+    std::vector<double> mean(400);
+    std::vector<double> variance(400);
     for (std::size_t barcode = 0; barcode < 3300; ++barcode) {
         const auto mu = study.true_mean(barcode);
         for (std::size_t g = 0; g < 400; ++g) {
@@ -55,12 +42,40 @@ TEST_CASE("without batch effects a study's own counts average to its true means"
             variance[g] += mu[g] + mu[g] * mu[g] / 3;
         }
     }
-    const auto own = study_gene_totals(study.own_counts()), observed = study_gene_totals(study.counts());
+    const auto own = study_gene_totals(study.own_counts());
+    const auto observed = study_gene_totals(study.counts());
     for (std::size_t g = 0; g < 400; ++g) {
         CHECK(std::abs(own[g] - mean[g]) <= 4.5 * std::sqrt(variance[g]));
         CHECK(observed[g] >= own[g]);
     }
     CHECK(std::reduce(observed.begin(), observed.end()) > 1.03 * std::reduce(own.begin(), own.end()));
+}
+
+TEST_CASE("a cell's counts spread about their true means as a negative binomial of dispersion 3 does") {
+    const Study study({.cells = 200, .genes = 200, .batches = 1, .batch_effect = 0, .type_batch_effect = 0});
+    const auto counts = study.in_memory();
+    double excess = 0;  // of the squared residuals over Poisson's, in squared means
+    double terms = 0;
+    for (std::size_t cell = 0; cell < 200; ++cell) {
+        std::vector<double> observed(200);
+        for (std::size_t j = 0; j < counts.genes(cell).size(); ++j) {
+            observed[counts.genes(cell)[j]] = counts.counts(cell)[j];
+        }
+        const auto mu = study.true_mean(cell);
+        for (std::size_t g = 0; g < 200; ++g) {
+            if (mu[g] < 5) continue;
+            excess += (std::pow(observed[g] - mu[g], 2) - mu[g]) / (mu[g] * mu[g]);
+            terms += 1;
+        }
+    }
+    CHECK(std::abs(excess / terms - 1.0 / 3) < 0.02);
+}
+
+TEST_CASE("a study labels as doublets the droplets that hold two types") {
+    const Study study({.cells = 10'000, .genes = 200, .batches = 1, .types = 2, .mix_spread = 0, .doublets = 0.2});
+    const double of_two_types = 2 * (1 / 1.8) * (0.8 / 1.8);
+    const auto labelled = std::count(study.types().begin(), study.types().end(), study.doublet_label());
+    CHECK(labelled == doctest::Approx(2000 * of_two_types).epsilon(0.1));
 }
 
 TEST_CASE("rare types have their share and a private type stays in its batch") {

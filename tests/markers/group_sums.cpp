@@ -1,0 +1,58 @@
+#include <numeric>
+
+#include <limpid/markers/markers.hpp>
+
+#include "support/common.hpp"
+
+using namespace limpid;
+
+namespace {
+
+GroupSums naive_group_sums(const Csr<>& counts, const std::vector<std::uint32_t>& groups, std::size_t n_groups) {
+    GroupSums sums(n_groups, counts.n_genes());
+    for (std::size_t cell = 0; cell < counts.n_cells(); ++cell) {
+        const std::uint32_t group = groups[cell];
+        if (group == no_group) continue;
+        const auto values = counts.counts(cell);
+        const double total = std::accumulate(values.begin(), values.end(), 0.0);
+        for (std::size_t j = 0; j < values.size(); ++j) {
+            const std::uint32_t gene = counts.genes(cell)[j];
+            const double y = std::log(1 + 1e4 * values[j] / total);
+            sums.counts(group, gene) += values[j];
+            sums.detected(group, gene) += values[j] > 0;
+            sums.logs(group, gene) += y;
+            sums.squares(group, gene) += y * y;
+        }
+    }
+    return sums;
+}
+
+}  // namespace
+
+TEST_CASE("group sums equal a plain loop's, and leave out cells without a group") {
+    auto counts = support::poisson_counts(200, 15, 3);
+    counts.values[1] = 0;
+    std::vector<std::uint32_t> groups(200);
+    for (std::uint32_t cell = 0; cell < 200; ++cell) groups[cell] = cell % 4 == 3 ? no_group : cell % 4;
+    const auto sums = group_sums(counts, groups, 3);
+    const auto naive = naive_group_sums(counts, groups, 3);
+    CHECK(sums.cells == std::vector<double>(3, 50));
+    CHECK(support::largest_difference(sums.counts, naive.counts) == 0);
+    CHECK(support::largest_difference(sums.detected, naive.detected) == 0);
+    CHECK(support::largest_difference(sums.logs, naive.logs) < 1e-9);
+    CHECK(support::largest_difference(sums.squares, naive.squares) < 1e-9);
+    CHECK_THROWS_AS(group_sums(counts, groups, 2), InputError);
+}
+
+TEST_CASE("the sums of another sample are added at its genes' places") {
+    const Csr<> sample{.width = 2, .offsets = {0, 2}, .indices = {0, 1}, .values = {1, 3}};
+    const auto own = group_sums(sample, std::vector<std::uint32_t>{1}, 2);
+    GroupSums all(2, 3);
+    all.add(own, std::vector<std::uint32_t>{2, 0});
+    all.add(own, std::vector<std::uint32_t>{0, 1});
+    CHECK(all.cells == std::vector<double>{0, 2});
+    CHECK(support::largest_difference(all.counts, Matrix<double>{{0, 0, 0}, {4, 3, 1}}) == 0);
+    CHECK(support::largest_difference(all.detected, Matrix<double>{{0, 0, 0}, {2, 1, 1}}) == 0);
+    CHECK(all.logs(1, 2) == doctest::Approx(std::log(2501)));
+    CHECK(all.squares(1, 2) == doctest::Approx(std::pow(std::log(2501), 2)));
+}
