@@ -70,6 +70,14 @@ TEST_CASE("the variable genes of one batch are those of a naive computation") {
     }
 }
 
+TEST_CASE("a gene that is alone in its bin scores 1, and one that does not vary takes no part") {
+    // The first four genes share a bin, and score -1.16, -0.39, 0.39 and 1.16.
+    const GeneMoments moments{.cells = {50}, .means = {{1, 1, 1, 1, 100, 0}}, .variances = {{1, 2, 4, 8, 1, 0}}};
+    CHECK(variable_genes(moments, {.count = 1}) == GeneList{3});
+    CHECK(variable_genes(moments, {.count = 2}) == GeneList{3, 4});
+    CHECK(variable_genes(moments, {.count = 5}) == GeneList{0, 1, 2, 3, 4});
+}
+
 TEST_CASE("batches vote for their variable genes, and ties go to the higher dispersion") {
     // Gene 2 has the highest mean normalised dispersion, but gene 1 is the first choice of two batches.
     const Matrix<double> close_second{{1, 2, 1.9, 1}, {1, 2, 1.9, 1}, {2, 1, 9, 2}};

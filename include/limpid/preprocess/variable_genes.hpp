@@ -1,20 +1,24 @@
 #pragma once
 
+// The most variable genes, by the rule of scanpy's `seurat` flavour. A gene's dispersion is log(variance / mean), and
+// it is normalised by z-scoring it among genes of like mean. Each batch votes for its own top genes.
+
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <numeric>
 #include <span>
 #include <vector>
 
+#include <limpid/core/detail/labels.hpp>
 #include <limpid/preprocess/gene_stats.hpp>
 
 namespace limpid {
 
+/// Options of `variable_genes`.
 struct VariableGenesOptions {
-    std::size_t count = 2000;
-    std::size_t bins = 20;  ///< of mean expression, within which dispersions are compared
+    std::size_t count = 2000;  ///< of genes to choose
+    std::size_t bins = 20;     ///< of mean expression, within which dispersions are compared
     /// A batch with fewer cells has a vote in proportion to its size, since its dispersions are mostly noise.
     /// 0 gives every batch one vote, as scanpy does.
     std::size_t cells_for_full_vote = 0;
@@ -22,79 +26,134 @@ struct VariableGenesOptions {
 
 namespace detail {
 
-/// log(variance / mean), z-scored among genes of like mean; NaN for a gene that does not vary.
+/// Equal ranges of log(1 + mean), from the lowest mean above zero to the highest. Each includes its upper end.
+class MeanBins {
+public:
+    MeanBins(std::span<const double> means, std::size_t count) : count_(count) {
+        constexpr double least_width = 1e-300;  // keeps 0 / 0 away when all means are equal
+        double lowest = INFINITY;
+        double highest = 0;
+        for (const double mean : means) {
+            if (mean > 0) lowest = std::min(lowest, mean);
+            highest = std::max(highest, mean);
+        }
+        start_ = std::log1p(lowest);
+        width_ = std::max((std::log1p(highest) - start_) / static_cast<double>(count), least_width);
+    }
+
+    /// The bin of one of those means, which must be above zero.
+    std::size_t bin_of(double mean) const {
+        const auto upper_end = static_cast<std::size_t>(std::ceil((std::log1p(mean) - start_) / width_));
+        return std::clamp<std::size_t>(upper_end, 1, count_) - 1;
+    }
+
+private:
+    std::size_t count_;
+    double start_;
+    double width_;
+};
+
+/// The dispersions of the genes in one bin.
+struct BinDispersions {
+    double genes = 0;
+    double sum = 0;
+    double squares = 0;
+
+    void add(double dispersion) {
+        genes += 1;
+        sum += dispersion;
+        squares += dispersion * dispersion;
+    }
+
+    /// The z-score of one of them. As in scanpy, a gene that is alone in its bin scores 1.
+    double z_score(double dispersion) const {
+        if (genes == 1) return 1;
+        const double mean = sum / genes;
+        const double variance = (squares - genes * mean * mean) / (genes - 1);
+        return variance > 0 ? (dispersion - mean) / std::sqrt(variance) : 0;
+    }
+};
+
+/// Each gene's normalised dispersion in one batch; NaN for a gene that does not vary.
 inline std::vector<double> normalised_dispersions(std::span<const double> means, std::span<const double> variances,
-                                                  std::size_t bins) {
-    double low = INFINITY, high = 0;
-    for (const double mean : means) {
-        if (mean > 0) low = std::min(low, mean);
-        high = std::max(high, mean);
+                                                  std::size_t n_bins) {
+    const MeanBins bins(means, n_bins);
+    std::vector<BinDispersions> by_bin(n_bins);
+    std::vector<std::size_t> bin_of_gene(means.size());
+    std::vector<double> dispersions(means.size(), NAN);
+    for (std::size_t gene = 0; gene < means.size(); ++gene) {
+        if (variances[gene] <= 0) continue;
+        bin_of_gene[gene] = bins.bin_of(means[gene]);
+        dispersions[gene] = std::log(variances[gene] / means[gene]);
+        by_bin[bin_of_gene[gene]].add(dispersions[gene]);
     }
-    low = std::log1p(low);
-    const double bin_width = std::max((std::log1p(high) - low) / static_cast<double>(bins), 1e-300);
-    std::vector<double> dispersions(means.size(), NAN), members(bins), sums(bins), squares(bins);
-    std::vector<std::size_t> bin_of(means.size());
-    for (std::size_t g = 0; g < means.size(); ++g) {
-        if (variances[g] <= 0) continue;
-        const double above = std::ceil((std::log1p(means[g]) - low) / bin_width);
-        const std::size_t bin = bin_of[g] = std::clamp<std::size_t>(static_cast<std::size_t>(above), 1, bins) - 1;
-        dispersions[g] = std::log(variances[g] / means[g]);
-        members[bin] += 1;
-        sums[bin] += dispersions[g];
-        squares[bin] += dispersions[g] * dispersions[g];
-    }
-    for (std::size_t g = 0; g < means.size(); ++g) {
-        if (std::isnan(dispersions[g])) continue;
-        const double n = members[bin_of[g]], mean = sums[bin_of[g]] / n;
-        const double variance = (squares[bin_of[g]] - n * mean * mean) / std::max(n - 1, 1.0);
-        dispersions[g] = n == 1 ? 1 : variance > 0 ? (dispersions[g] - mean) / std::sqrt(variance) : 0;
+    for (std::size_t gene = 0; gene < means.size(); ++gene) {
+        if (!std::isnan(dispersions[gene])) dispersions[gene] = by_bin[bin_of_gene[gene]].z_score(dispersions[gene]);
     }
     return dispersions;
 }
 
-/// The `count`-th highest of the values that are numbers.
-inline double nth_highest(std::vector<double> values, std::size_t count) {
+/// The n-th highest of the values that are not NaN, or the lowest if there are fewer; infinity if there is none.
+inline double nth_highest(std::vector<double> values, std::size_t n) {
     std::erase_if(values, [](double x) { return std::isnan(x); });
-    if (values.empty() || count == 0) return INFINITY;
-    const auto nth = values.end() - static_cast<std::ptrdiff_t>(std::min(count, values.size()));
+    if (values.empty() || n == 0) return INFINITY;
+    const auto nth = values.end() - static_cast<std::ptrdiff_t>(std::min(n, values.size()));
     std::nth_element(values.begin(), nth, values.end());
     return *nth;
 }
 
-}  // namespace detail
+/// What speaks for a gene, summed over batches in proportion to their votes.
+struct GeneStanding {
+    double votes = 0;
+    double dispersion = 0;  ///< normalised
 
-/// The most variable genes, ascending, from the moments of normalised counts. The rule is scanpy's `seurat` flavour:
-/// each batch votes for its own top genes, and ties go to the higher mean normalised dispersion.
-inline std::vector<std::uint32_t> variable_genes(const GeneMoments& moments, const VariableGenesOptions& options = {}) {
-    detail::require(options.bins > 0, "variable genes need at least one bin");
-    const std::size_t batches = moments.cells.size(), genes = n_cols(moments.means);
-    std::vector<std::vector<double>> dispersions(batches);
-    std::vector<double> cutoffs(batches), votes(genes), sums(genes);
-    detail::for_tasks(batches, [&](std::size_t b) {
-        dispersions[b] =
-            detail::normalised_dispersions(view(moments.means).row(b), view(moments.variances).row(b), options.bins);
-        cutoffs[b] = detail::nth_highest(dispersions[b], options.count);
+    /// More votes win, and ties go to the higher dispersion.
+    bool beats(const GeneStanding& other) const {
+        return votes != other.votes ? votes > other.votes : dispersion > other.dispersion;
+    }
+};
+
+/// Each gene's standing once every batch has voted for its `options.count` most dispersed genes.
+inline std::vector<GeneStanding> gene_standings(const GeneMoments& moments, const VariableGenesOptions& options) {
+    const std::size_t n_batches = moments.cells.size();
+    std::vector<std::vector<double>> dispersions(n_batches);
+    std::vector<double> cutoffs(n_batches);
+    for_tasks(n_batches, [&](std::size_t batch) {
+        const auto means = view(moments.means).row(batch);
+        const auto variances = view(moments.variances).row(batch);
+        dispersions[batch] = normalised_dispersions(means, variances, options.bins);
+        cutoffs[batch] = nth_highest(dispersions[batch], options.count);
     });
-    for (std::size_t b = 0; b < batches; ++b) {
-        const double weight =
-            std::min(1.0, static_cast<double>(moments.cells[b]) / std::max<double>(options.cells_for_full_vote, 1));
-        for (std::size_t g = 0; g < genes; ++g) {
-            if (std::isnan(dispersions[b][g])) continue;
-            votes[g] += dispersions[b][g] >= cutoffs[b] ? weight : 0;
-            sums[g] += weight * dispersions[b][g];
+
+    const auto cells_for_full_vote = std::max<double>(options.cells_for_full_vote, 1);
+    std::vector<GeneStanding> standings(n_cols(moments.means));
+    for (std::size_t batch = 0; batch < n_batches; ++batch) {
+        const double vote = std::min(1.0, static_cast<double>(moments.cells[batch]) / cells_for_full_vote);
+        for (std::size_t gene = 0; gene < standings.size(); ++gene) {
+            const double dispersion = dispersions[batch][gene];
+            if (std::isnan(dispersion)) continue;
+            if (dispersion >= cutoffs[batch]) standings[gene].votes += vote;
+            standings[gene].dispersion += vote * dispersion;
         }
     }
-    std::vector<std::uint32_t> order(genes);
-    std::iota(order.begin(), order.end(), 0U);
-    std::stable_sort(order.begin(), order.end(), [&](std::uint32_t a, std::uint32_t b) {
-        return votes[a] != votes[b] ? votes[a] > votes[b] : sums[a] > sums[b];
-    });
-    order.resize(std::min(options.count, genes));
-    std::sort(order.begin(), order.end());
-    return order;
+    return standings;
 }
 
-/// The same from counts. `batch` may be empty.
+}  // namespace detail
+
+/// The most variable genes, ascending, from the moments of normalised counts.
+inline std::vector<std::uint32_t> variable_genes(const GeneMoments& moments, const VariableGenesOptions& options = {}) {
+    detail::require(options.bins > 0, "variable genes need at least one bin");
+    const auto standings = detail::gene_standings(moments, options);
+    const auto stands_higher = [&](std::uint32_t a, std::uint32_t b) { return standings[a].beats(standings[b]); };
+    auto genes = detail::indices_below(standings.size());
+    std::stable_sort(genes.begin(), genes.end(), stands_higher);
+    genes.resize(std::min(options.count, genes.size()));
+    std::sort(genes.begin(), genes.end());
+    return genes;
+}
+
+/// The same from counts. An empty `batch` means a single one.
 template <SparseCounts Counts>
 std::vector<std::uint32_t> variable_genes(const Counts& counts, std::span<const double> size_factors,
                                           std::span<const std::uint32_t> batch,
