@@ -8,9 +8,10 @@ using namespace limpid;
 namespace {
 
 Matrix<double> dense_weights(const Graph& graph) {
-    auto weights = zeros<double>(graph.n_cells(), graph.n_cells());
-    for (std::size_t i = 0; i < graph.n_cells(); ++i) {
-        for (std::size_t j = 0; j < graph.genes(i).size(); ++j) weights(i, graph.genes(i)[j]) = graph.counts(i)[j];
+    auto weights = zeros<double>(graph.n_nodes(), graph.n_nodes());
+    for (std::size_t i = 0; i < graph.n_nodes(); ++i) {
+        const auto others = graph.neighbours(i);
+        for (std::size_t j = 0; j < others.size(); ++j) weights(i, others[j]) = graph.weights(i)[j];
     }
     return weights;
 }
@@ -26,6 +27,20 @@ double naive_modularity(const Matrix<double>& weights, const std::vector<std::ui
         }
     }
     return sum / total;
+}
+
+/// The most that modularity rises when one node goes to another community.
+double gain_of_best_move(const Matrix<double>& weights, const Partition& partition) {
+    const double before = naive_modularity(weights, partition.labels);
+    double best = before;
+    for (std::size_t node = 0; node < partition.labels.size(); ++node) {
+        for (std::uint32_t label = 0; label < partition.count; ++label) {
+            auto moved = partition.labels;
+            moved[node] = label;
+            best = std::max(best, naive_modularity(weights, moved));
+        }
+    }
+    return best - before;
 }
 
 Graph graph_of(const Matrix<float>& points, EdgeWeights weights = EdgeWeights::equal) {
@@ -47,15 +62,15 @@ TEST_CASE("the graph is symmetric, and no single move improves Louvain's result"
     const auto weights = dense_weights(graph);
     CHECK(support::largest_difference(weights, transposed<double>(weights)) == 0);
     const auto found = louvain(graph);
-    const double best = naive_modularity(weights, found.labels);
-    CHECK(best > 0.5);
-    for (std::size_t i = 0; i < 80; ++i) {
-        for (std::uint32_t label = 0; label < found.count; ++label) {
-            auto moved = found.labels;
-            moved[i] = label;
-            CHECK(naive_modularity(weights, moved) <= best + 1e-9);
-        }
-    }
+    CHECK(naive_modularity(weights, found.labels) > 0.5);
+    CHECK(gain_of_best_move(weights, found) < 1e-9);
+}
+
+TEST_CASE("nodes move again after their neighbours have, until no single move is left") {
+    const auto graph = graph_of(support::normal_matrix<float>(80, 2, 2), EdgeWeights::shared_neighbours);
+    Random random(1);
+    const auto found = limpid::detail::move_nodes(graph, limpid::detail::indices_below(80), 1, random);
+    CHECK(gain_of_best_move(dense_weights(graph), found) < 1e-9);
 }
 
 TEST_CASE("Louvain merges small communities where no single node would move") {
@@ -74,4 +89,12 @@ TEST_CASE("Louvain merges small communities where no single node would move") {
 TEST_CASE("the search over resolutions reaches the count asked for") {
     const auto graph = graph_of(support::normal_matrix<float>(600, 2, 3));
     for (const std::size_t count : {1, 2, 7, 20}) CHECK(louvain_with_count(graph, count).count == count);
+}
+
+TEST_CASE("where no resolution gives the count asked for, the search comes as near as it can") {
+    auto points = support::normal_matrix<float>(60, 3, 1);
+    for (std::size_t i = 0; i < 60; ++i) points(i, i % 3) += 50;
+    const auto three_apart = graph_of(points);
+    CHECK(louvain_with_count(three_apart, 2).count == 3);
+    CHECK(louvain_with_count(three_apart, 61).count == 60);
 }

@@ -32,10 +32,10 @@ TEST_CASE("the graph joins two points when either lists the other, with weight 1
     const Matrix<std::uint32_t> nearest{{3, 1}, {0, 2}, {1, 0}, {2, 0}, {3, 2}};
     const std::vector<std::vector<std::uint32_t>> expected{{1, 2, 3}, {0, 2}, {0, 1, 3, 4}, {0, 2, 4}, {2, 3}};
     const Graph graph = neighbour_graph(nearest);
-    REQUIRE(graph.n_cells() == 5);
+    REQUIRE(graph.n_nodes() == 5);
     for (std::size_t node = 0; node < 5; ++node) {
-        CHECK(support::largest_difference(graph.genes(node), expected[node]) == 0);
-        for (const float weight : graph.counts(node)) CHECK(weight == 1);
+        CHECK(support::largest_difference(graph.neighbours(node), expected[node]) == 0);
+        for (const float weight : graph.weights(node)) CHECK(weight == 1);
     }
 }
 
@@ -43,11 +43,11 @@ TEST_CASE("shared neighbours weigh an edge by the Jaccard index of its ends' nei
     const auto nearest = nearest_neighbours<float>(support::normal_matrix<float>(60, 3, 1), 6).indices;
     const Graph graph = neighbour_graph(nearest, EdgeWeights::shared_neighbours);
     for (std::uint32_t node = 0; node < 60; ++node) {
-        const auto others = graph.genes(node);
+        const auto others = graph.neighbours(node);
         REQUIRE(others.size() >= 6);
         for (std::size_t j = 0; j < others.size(); ++j) {
             const double expected = naive_jaccard(neighbourhood(nearest, node), neighbourhood(nearest, others[j]));
-            CHECK(graph.counts(node)[j] == doctest::Approx(expected));
+            CHECK(graph.weights(node)[j] == doctest::Approx(expected));
         }
     }
 }
