@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include <limpid/markers/markers.hpp>
+#include <limpid/markers/group_sums.hpp>
 
 #include "support/common.hpp"
 

@@ -56,6 +56,16 @@ TEST_CASE("mixing is relative to the entropy of the type's own batches") {
     CHECK(cells.mixing() == doctest::Approx((40 - bits_lost_at_ends) / 60 / std::log2(3)));
 }
 
+TEST_CASE("a type that is sampled for its mixing keeps its full weight") {
+    CellsOnLine cells;
+    cells.add({.type = 0, .batch = 0, .start = 0, .cells = 450});
+    cells.add({.type = 0, .batch = 1, .start = 0.5, .cells = 450});
+    cells.add({.type = 1, .batch = 0, .start = 0, .cells = 50});
+    cells.add({.type = 1, .batch = 1, .start = 200, .cells = 50});
+    const double score = metrics::mixing<double>(cells.points(), cells.types, cells.batches, {.most_cells = 200});
+    CHECK(std::abs(score - 0.9) < 0.04);
+}
+
 TEST_CASE("mixing leaves out types that are small or in one batch") {
     CellsOnLine cells;
     cells.add({.type = 0, .batch = 0, .start = 0, .cells = 30});
@@ -82,6 +92,15 @@ TEST_CASE("label transfer goes by the majority, not by the nearest cell") {
     cells.add({.type = 1, .batch = 0, .start = 0, .cells = 20});
     cells.add({.type = 1, .batch = 1, .start = 0.3, .cells = 20});
     cells.add({.type = 0, .batch = 1, .start = 5, .cells = 1});
+    CHECK(cells.transfer() == 1);
+}
+
+TEST_CASE("label transfer does not ask for a type of which the other batches have under ten cells") {
+    CellsOnLine cells;
+    cells.add({.type = 0, .batch = 0, .start = 0, .cells = 20});
+    cells.add({.type = 0, .batch = 1, .start = 0, .cells = 20});
+    cells.add({.type = 1, .batch = 0, .start = -100, .cells = 9});
+    cells.add({.type = 1, .batch = 1, .start = 100, .cells = 9});
     CHECK(cells.transfer() == 1);
 }
 

@@ -1,134 +1,165 @@
 #pragma once
 
-// What tells groups of cells apart, and their summed counts.
+// The genes that tell each group of cells from all the others.
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <span>
+#include <numeric>
+#include <utility>
 #include <vector>
 
-#include <limpid/core/detail/sums.hpp>
-#include <limpid/preprocess/gene_stats.hpp>
+#include <limpid/core/detail/parallel.hpp>
+#include <limpid/core/matrix.hpp>
+#include <limpid/markers/group_sums.hpp>
 
 namespace limpid {
 
-/// The group of a cell that is to be left out.
-inline constexpr std::uint32_t no_group = UINT32_MAX;
-
-/// Sums over the cells of each group, groups x genes. With y = log(1 + 10,000 count / the cell's total):
-struct GroupSums {
-    std::vector<double> cells;  ///< in each group
-    Matrix<double> counts;      ///< the pseudobulk
-    Matrix<double> detected;    ///< cells with a count above zero
-    Matrix<double> logs;        ///< of y
-    Matrix<double> squares;     ///< of y^2
-
-    GroupSums() = default;
-    GroupSums(std::size_t groups, std::size_t genes)
-        : cells(groups), counts(zeros<double>(groups, genes)), detected(counts), logs(counts), squares(counts) {}
-
-    /// Adds the sums over other cells, such as another sample's. `genes[j]` is the place here of the other's gene j.
-    void add(const GroupSums& other, std::span<const std::uint32_t> genes) {
-        detail::add_elements(cells, other.cells);
-        for (const auto part : {&GroupSums::counts, &GroupSums::detected, &GroupSums::logs, &GroupSums::squares}) {
-            for (std::size_t k = 0; k < cells.size(); ++k) {
-                for (std::size_t j = 0; j < genes.size(); ++j)
-                    view(this->*part)[k][genes[j]] += view(other.*part)[k][j];
-            }
-        }
-    }
-};
-
-template <SparseCounts Counts>
-GroupSums group_sums(const Counts& counts, std::span<const std::uint32_t> groups, std::size_t n_groups) {
-    detail::require(groups.size() == counts.n_cells(), "there must be one group for each cell");
-    const std::size_t width = counts.n_genes();
-    GroupSums result(n_groups, width);
-    for (const auto group : groups) {
-        detail::require(group < n_groups || group == no_group, "group ", group, " is not below ", n_groups);
-        if (group != no_group) result.cells[group] += 1;
-    }
-    const auto add = [&](double* all, std::size_t cell, const auto& genes, const auto& values) {
-        if (groups[cell] == no_group) return;
-        double total = 0;
-        for (std::size_t j = 0; j < values.size(); ++j) total += values[j];
-        const double of_one = std::log1p(1e4 / total);  // most counts are 1
-        for (std::size_t j = 0; j < genes.size(); ++j) {
-            if (!(values[j] > 0)) continue;
-            const double y = values[j] == 1 ? of_one : std::log1p(1e4 * values[j] / total);
-            double* sums = all + 4 * (groups[cell] * width + genes[j]);
-            sums[0] += values[j], sums[1] += 1, sums[2] += y, sums[3] += y * y;
-        }
-    };
-    const auto sums = detail::sum_over_cells(counts, 4 * n_groups * width, add);
-    for (std::size_t i = 0; i < n_groups * width; ++i) {
-        result.counts.data()[i] = sums[4 * i];
-        result.detected.data()[i] = sums[4 * i + 1];
-        result.logs.data()[i] = sums[4 * i + 2];
-        result.squares.data()[i] = sums[4 * i + 3];
-    }
-    return result;
-}
-
+/// Options of `marker_genes`. A marker must reach all three limits.
 struct MarkerOptions {
-    std::size_t count = 50;       ///< the most for each group
-    double least_detected = 0.1;  ///< share of the group's cells
-    double least_log2_change = 0.5;
-    double least_t = 4;  ///< Welch's statistic: keeps the chance findings of a small group out
+    std::size_t count = 50;          ///< the most for each group
+    double least_detected = 0.1;     ///< share of the group's cells
+    double least_log2_change = 0.5;  ///< of the gene's share of the molecules
+    double least_t = 4;              ///< Welch's statistic: keeps the chance findings of a small group out
 };
 
 /// A gene in one group against all other cells. There is no p-value: clusters were drawn from these same counts, so
 /// any test between them would overstate its evidence.
 struct Marker {
     std::uint32_t gene;
-    double effect;       ///< Cohen's d of the logged, normalised counts
-    double log2_change;  ///< of the gene's share of the molecules
-    double detected_in, detected_out;
+    double effect;        ///< Cohen's d of the logged, normalised counts
+    double log2_change;   ///< of the gene's share of the molecules
+    double detected_in;   ///< share of the group's cells that have the gene
+    double detected_out;  ///< the same of all other cells
 };
 
-/// Each group's markers, best first. They are ranked by effect times the rise in the share of cells that have the gene
-/// plus a tenth, so that a gene which is on here and off elsewhere comes before one that is merely higher.
-inline std::vector<std::vector<Marker>> marker_genes(const GroupSums& sums, const MarkerOptions& options = {}) {
-    const std::size_t n_groups = sums.cells.size(), n_genes = n_cols(sums.counts);
-    const auto over_groups = [&](const Matrix<double>& part) {
-        std::vector<double> total(n_genes);
-        for (std::size_t i = 0; i < part.size(); ++i) total[i % n_genes] += part.data()[i];
-        return total;
-    };
-    const auto sum = [](const auto& values) { return std::accumulate(values.begin(), values.end(), 0.0); };
-    const auto counts = over_groups(sums.counts), detected = over_groups(sums.detected);
-    const auto logs = over_groups(sums.logs), squares = over_groups(sums.squares);
-    std::vector<std::vector<Marker>> markers(n_groups);
-    detail::for_tasks(n_groups, [&](std::size_t k) {
-        const double n_in = sums.cells[k], n_out = sum(sums.cells) - n_in;
-        const double mass_in = sum(view(sums.counts).row(k)), mass_out = sum(counts) - mass_in;
-        if (n_in < 2 || n_out < 2 || mass_in <= 0 || mass_out <= 0) return;
-        const double floor = 1 / std::min(mass_in, mass_out);  // one molecule on the shallower side
-        for (std::uint32_t g = 0; g < n_genes; ++g) {
-            const auto own = [&](const Matrix<double>& part) { return view(part)[k][g]; };
-            const double mean_in = own(sums.logs) / n_in, mean_out = (logs[g] - own(sums.logs)) / n_out;
-            const double var_in = std::max(own(sums.squares) - n_in * mean_in * mean_in, 1e-9) / (n_in - 1);
-            const double var_out =
-                std::max(squares[g] - own(sums.squares) - n_out * mean_out * mean_out, 1e-9) / (n_out - 1);
-            const Marker marker{
-                g, (mean_in - mean_out) / std::sqrt((var_in + var_out) / 2),
-                std::log2((own(sums.counts) / mass_in + floor) / ((counts[g] - own(sums.counts)) / mass_out + floor)),
-                own(sums.detected) / n_in, (detected[g] - own(sums.detected)) / n_out};
-            const double t = (mean_in - mean_out) / std::sqrt(var_in / n_in + var_out / n_out);
-            if (marker.detected_in >= options.least_detected && marker.log2_change >= options.least_log2_change &&
-                t >= options.least_t)
-                markers[k].push_back(marker);
+namespace detail {
+
+/// One side of a comparison, a group or all other cells, as it is seen in one gene.
+struct MarkerSide {
+    double cells = 0;
+    double molecules = 0;  ///< of all genes
+    double counts = 0;     ///< this and the rest are the gene's, as in GroupSums
+    double detected = 0;
+    double logs = 0;
+    double squares = 0;
+
+    /// The cells that are left when `part` is taken away.
+    MarkerSide without(const MarkerSide& part) const {
+        return {.cells = cells - part.cells,
+                .molecules = molecules - part.molecules,
+                .counts = counts - part.counts,
+                .detected = detected - part.detected,
+                .logs = logs - part.logs,
+                .squares = squares - part.squares};
+    }
+
+    bool can_be_compared() const { return cells >= 2 && molecules > 0; }
+    double share_of_molecules() const { return counts / molecules; }
+    double share_detected() const { return detected / cells; }
+    double mean() const { return logs / cells; }
+
+    double variance() const {
+        constexpr double least_spread = 1e-9;  // keeps the effect of a constant gene finite
+        return std::max(squares - cells * mean() * mean(), least_spread) / (cells - 1);
+    }
+};
+
+/// A group's side in any gene. It borrows the sums.
+class GroupSide {
+public:
+    GroupSide(const GroupSums& sums, std::size_t group) : sums_(sums), group_(group) {
+        const auto counts = view(sums.counts).row(group);
+        molecules_ = std::accumulate(counts.begin(), counts.end(), 0.0);
+    }
+
+    MarkerSide in_gene(std::size_t gene) const {
+        return {.cells = sums_.cells[group_],
+                .molecules = molecules_,
+                .counts = sums_.counts(group_, gene),
+                .detected = sums_.detected(group_, gene),
+                .logs = sums_.logs(group_, gene),
+                .squares = sums_.squares(group_, gene)};
+    }
+
+private:
+    const GroupSums& sums_;
+    std::size_t group_;
+    double molecules_;
+};
+
+/// The sums of all groups, as those of a single one.
+inline GroupSums pooled_groups(const GroupSums& sums) {
+    GroupSums pooled(1, n_cols(sums.counts));
+    for (std::size_t group = 0; group < sums.cells.size(); ++group) {
+        pooled.cells[0] += sums.cells[group];
+        for (std::size_t gene = 0; gene < n_cols(sums.counts); ++gene) {
+            pooled.counts(0, gene) += sums.counts(group, gene);
+            pooled.detected(0, gene) += sums.detected(group, gene);
+            pooled.logs(0, gene) += sums.logs(group, gene);
+            pooled.squares(0, gene) += sums.squares(group, gene);
         }
-        const auto rank = [](const Marker& m) {
-            return m.effect * (std::max(m.detected_in - m.detected_out, 0.0) + 0.1);
-        };
-        std::stable_sort(markers[k].begin(), markers[k].end(),
-                         [&](const Marker& a, const Marker& b) { return rank(a) > rank(b); });
-        markers[k].resize(std::min(markers[k].size(), options.count));
-    });
+    }
+    return pooled;
+}
+
+inline Marker as_marker(std::uint32_t gene, const MarkerSide& in, const MarkerSide& out) {
+    const double pooled_sd = std::sqrt((in.variance() + out.variance()) / 2);
+    const double one_molecule = 1 / std::min(in.molecules, out.molecules);  // on the shallower side
+    const double change = (in.share_of_molecules() + one_molecule) / (out.share_of_molecules() + one_molecule);
+    return {.gene = gene,
+            .effect = (in.mean() - out.mean()) / pooled_sd,
+            .log2_change = std::log2(change),
+            .detected_in = in.share_detected(),
+            .detected_out = out.share_detected()};
+}
+
+inline double welch_t(const MarkerSide& in, const MarkerSide& out) {
+    return (in.mean() - out.mean()) / std::sqrt(in.variance() / in.cells + out.variance() / out.cells);
+}
+
+/// What markers are ranked by: a gene that is on here and off elsewhere comes before one that is merely higher.
+inline double marker_merit(const Marker& marker) {
+    constexpr double least_rise = 0.1;  // lets the effect still rank genes that every cell has
+    const double rise = std::max(marker.detected_in - marker.detected_out, 0.0);
+    return marker.effect * (rise + least_rise);
+}
+
+/// The genes of a group that reach the limits, ascending.
+inline std::vector<Marker> passing_markers(const GroupSide& group, const GroupSide& all, std::size_t n_genes,
+                                           const MarkerOptions& options) {
+    std::vector<Marker> markers;
+    for (std::uint32_t gene = 0; gene < n_genes; ++gene) {
+        const MarkerSide in = group.in_gene(gene);
+        const MarkerSide out = all.in_gene(gene).without(in);
+        if (!in.can_be_compared() || !out.can_be_compared()) continue;
+        const Marker marker = as_marker(gene, in, out);
+        const bool common = marker.detected_in >= options.least_detected;
+        const bool raised = marker.log2_change >= options.least_log2_change;
+        if (common && raised && welch_t(in, out) >= options.least_t) markers.push_back(marker);
+    }
     return markers;
+}
+
+}  // namespace detail
+
+/// Each group's markers, best first. They are ranked by effect * (the rise in the share of cells that have the gene
+/// + 0.1). A group has none if it, or the rest, has no molecules or under two cells.
+inline std::vector<std::vector<Marker>> marker_genes(const GroupSums& sums, const MarkerOptions& options = {}) {
+    const GroupSums pooled = detail::pooled_groups(sums);
+    const detail::GroupSide all(pooled, 0);
+    const auto is_better = [](const Marker& a, const Marker& b) {
+        return detail::marker_merit(a) > detail::marker_merit(b);
+    };
+    std::vector<std::vector<Marker>> by_group(sums.cells.size());
+    detail::for_tasks(by_group.size(), [&](std::size_t group) {
+        auto markers = detail::passing_markers(detail::GroupSide(sums, group), all, n_cols(sums.counts), options);
+        std::stable_sort(markers.begin(), markers.end(), is_better);
+        markers.resize(std::min(markers.size(), options.count));
+        by_group[group] = std::move(markers);
+    });
+    return by_group;
 }
 
 }  // namespace limpid

@@ -1,81 +1,82 @@
 #pragma once
 
-// The CarDEC paper's measure of the batch effect left in a gene. With c_kb the gene's mean over the cells of type k in
-// batch b:  CV = sum_k w_k sd_b(c_kb) / (mean_b(c_kb) + 1e-12),  w_k being the type's share of the cells.
+// The CarDEC paper's measure of the batch effect left in a gene. With the centroid c_kb the gene's mean over the cells
+// of type k in batch b:  CV = sum_k w_k sd_b(c_kb) / (mean_b(c_kb) + 1e-12),  w_k being the type's share of the cells.
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
-#include <map>
 #include <vector>
 
 #include <limpid/core/counts.hpp>
+#include <limpid/core/detail/labels.hpp>
 #include <limpid/core/detail/statistics.hpp>
 #include <limpid/core/detail/sums.hpp>
 #include <limpid/core/matrix.hpp>
-#include <limpid/metrics/agreement.hpp>
+#include <limpid/metrics/labels.hpp>
 
 namespace limpid::metrics {
-
-/// A type needs this many cells in a batch to count there: the mean of fewer is mostly noise.
-inline constexpr std::size_t fewest_cells = 10;
-
 namespace detail {
 
-/// Numbers the (type, batch) pairs that take part: those large enough, in types that have two or more of them.
+/// Numbers the centroids that take part: those of enough cells, in types that have two or more of them.
 class Centroids {
 public:
-    static constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
-
-    Centroids(std::size_t n_cells, Labels types, Labels batches) : of_cell_(n_cells, none) {
-        require(types.size() == n_cells && batches.size() == n_cells, "each of the ", n_cells,
-                " cells needs a type and a batch");
-        std::map<std::uint32_t, std::map<std::uint32_t, std::vector<std::size_t>>> members;
-        for (std::size_t cell = 0; cell < n_cells; ++cell) members[types[cell]][batches[cell]].push_back(cell);
-        for (auto& [type, by_batch] : members) {
-            double weight = 0;
-            for (const auto& [batch, cells] : by_batch) weight += static_cast<double>(cells.size());
-            std::erase_if(by_batch, [](const auto& entry) { return entry.second.size() < fewest_cells; });
-            if (by_batch.size() < 2) continue;
-            types_.push_back({sizes_.size(), sizes_.size() + by_batch.size(), weight});
-            total_weight_ += weight;
-            for (const auto& [batch, cells] : by_batch) {
-                for (const std::size_t cell : cells) of_cell_[cell] = static_cast<std::uint32_t>(sizes_.size());
-                sizes_.push_back(static_cast<double>(cells.size()));
-            }
-        }
+    Centroids(std::size_t n_cells, Labels types, Labels batches) : of_cell_(n_cells, no_label) {
+        require_type_and_batch(n_cells, types, batches);
+        for (const LabelGroup& type : groups_by_label(types)) add_type(type.cells, batches);
     }
 
     std::size_t size() const { return sizes_.size(); }
+
+    /// A cell's centroid, or no_label if it takes no part.
     std::uint32_t of(std::size_t cell) const { return of_cell_[cell]; }
 
-    /// `sums` is centroids x genes.
-    std::vector<double> cv(const std::vector<double>& sums, std::size_t n_genes) const {
-        std::vector<double> result(n_genes, types_.empty() ? std::nan("") : 0);
+    /// Each gene's CV, from the sums over each centroid's cells (centroids x genes).
+    std::vector<double> cv(In<double> sums) const {
+        std::vector<double> by_gene(sums.cols, types_.empty() ? NAN : 0);
         for (const Type& type : types_) {
-            const auto n = static_cast<double>(type.last - type.first);
-            for (std::size_t gene = 0; gene < n_genes; ++gene) {
-                const auto centroid = [&](std::size_t c) { return sums[c * n_genes + gene] / sizes_[c]; };
-                double mean = 0, variance = 0;
-                for (std::size_t c = type.first; c < type.last; ++c) mean += centroid(c) / n;
-                for (std::size_t c = type.first; c < type.last; ++c) variance += std::pow(centroid(c) - mean, 2) / n;
-                result[gene] += type.weight / total_weight_ * std::sqrt(variance) / (mean + 1e-12);
-            }
+            for (std::size_t gene = 0; gene < sums.cols; ++gene) by_gene[gene] += weighted_cv(type, sums, gene);
         }
-        return result;
+        return by_gene;
     }
 
 private:
     struct Type {
-        std::size_t first, last;
-        double weight;
+        std::size_t first;  // its centroids are [first, last)
+        std::size_t last;
+        double cells;  // in all batches, also those without a centroid
     };
+
+    void add_type(const Cells& cells, Labels batches) {
+        auto by_batch = groups_by_label(labels_of(batches, cells));  // as positions in `cells`
+        std::erase_if(by_batch, [](const LabelGroup& batch) { return batch.cells.size() < fewest_cells; });
+        if (by_batch.size() < 2) return;
+        types_.push_back({size(), size() + by_batch.size(), static_cast<double>(cells.size())});
+        cells_of_types_ += static_cast<double>(cells.size());
+        for (const LabelGroup& batch : by_batch) {
+            const auto centroid = static_cast<std::uint32_t>(size());
+            for (const auto position : batch.cells) of_cell_[cells[position]] = centroid;
+            sizes_.push_back(static_cast<double>(batch.cells.size()));
+        }
+    }
+
+    /// One type's term of a gene's CV.
+    double weighted_cv(const Type& type, In<double> sums, std::size_t gene) const {
+        constexpr double least_mean = 1e-12;  // keeps 0 / 0 away in a gene that the type lacks
+        const auto centroid = [&](std::size_t c) { return sums[c][gene] / sizes_[c]; };
+        const auto n = static_cast<double>(type.last - type.first);
+        double mean = 0;
+        for (std::size_t c = type.first; c < type.last; ++c) mean += centroid(c) / n;
+        double variance = 0;
+        for (std::size_t c = type.first; c < type.last; ++c) variance += std::pow(centroid(c) - mean, 2) / n;
+        const double weight = type.cells / cells_of_types_;
+        return weight * std::sqrt(variance) / (mean + least_mean);
+    }
+
     std::vector<std::uint32_t> of_cell_;
-    std::vector<double> sizes_;
+    std::vector<double> sizes_;  // cells of each centroid
     std::vector<Type> types_;
-    double total_weight_ = 0;
+    double cells_of_types_ = 0;
 };
 
 }  // namespace detail
@@ -84,16 +85,17 @@ private:
 /// batches.
 template <class T>
 std::vector<double> batch_cv_of_values(In<T> values, Labels types, Labels batches) {
+    constexpr std::size_t genes_per_task = 256;  // tasks share out the genes, so that each sum has one writer
     const detail::Centroids centroids(values.rows, types, batches);
-    std::vector<double> sums(centroids.size() * values.cols);
-    detail::for_blocks(values.cols, 256, [&](std::size_t first, std::size_t last) {
+    auto sums = zeros<double>(centroids.size(), values.cols);
+    detail::for_blocks(values.cols, genes_per_task, [&](std::size_t first, std::size_t last) {
         for (std::size_t cell = 0; cell < values.rows; ++cell) {
-            if (centroids.of(cell) == centroids.none) continue;
-            double* sum = sums.data() + centroids.of(cell) * values.cols;
-            for (std::size_t gene = first; gene < last; ++gene) sum[gene] += values[cell][gene];
+            if (centroids.of(cell) == detail::no_label) continue;
+            double* own = view(sums)[centroids.of(cell)];
+            for (std::size_t gene = first; gene < last; ++gene) own[gene] += values[cell][gene];
         }
     });
-    return centroids.cv(sums, values.cols);
+    return centroids.cv(sums);
 }
 
 /// The same for raw or denoised counts, which are scaled to the median total and logged first.
@@ -105,13 +107,14 @@ std::vector<double> batch_cv(const Counts& counts, Labels types, Labels batches)
     for_cells(counts, [&](std::size_t cell, const auto&, const auto& values) {
         for (std::size_t j = 0; j < values.size(); ++j) totals[cell] += values[j];
     });
-    const double target = detail::median(totals);
-    const auto add = [&](double* sums, std::size_t cell, const auto& genes, const auto& values) {
-        if (centroids.of(cell) == centroids.none || totals[cell] == 0) return;
-        double* sum = sums + centroids.of(cell) * n_genes;
-        for (std::size_t j = 0; j < genes.size(); ++j) sum[genes[j]] += std::log1p(values[j] * target / totals[cell]);
+    const double typical = detail::median(totals);
+    const auto add_cell = [&](double* sums, std::size_t cell, const auto& genes, const auto& values) {
+        if (centroids.of(cell) == detail::no_label || totals[cell] == 0) return;
+        double* own = sums + centroids.of(cell) * n_genes;
+        for (std::size_t j = 0; j < genes.size(); ++j) own[genes[j]] += std::log1p(values[j] * typical / totals[cell]);
     };
-    return centroids.cv(detail::sum_over_cells(counts, centroids.size() * n_genes, add), n_genes);
+    const auto sums = detail::sum_over_cells(counts, centroids.size() * n_genes, add_cell);
+    return centroids.cv({sums.data(), centroids.size(), n_genes});
 }
 
 }  // namespace limpid::metrics
