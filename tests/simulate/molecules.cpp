@@ -1,4 +1,4 @@
-#include <limpid/simulate/molecules.hpp>
+#include <limpid/simulate/detail/molecules.hpp>
 
 #include "support/common.hpp"
 
@@ -6,7 +6,7 @@ using namespace limpid;
 
 TEST_CASE("the picker follows its weights and never picks a weight of zero") {
     const std::vector<double> weights = {0, 5, 0.01, 1, 0, 2, 1.99};
-    const simulate::GenePicker picker(weights);
+    const simulate::detail::Picker picker(weights);
     std::vector<double> picks(weights.size());
     Random random(1);
     for (int i = 0; i < 1'000'000; ++i) ++picks[picker.pick(random.bits())];
@@ -17,10 +17,10 @@ TEST_CASE("the picker follows its weights and never picks a weight of zero") {
 }
 
 TEST_CASE("the tally hands over a barcode sorted by gene, and starts the next one empty") {
-    simulate::MoleculeTally tally(200);
+    simulate::detail::MoleculeTally tally(200);
     Csr<> barcodes{.width = 200};
     for (const std::uint32_t gene : {199, 3, 64, 3}) tally.add(gene);
-    tally.add(70, false);
+    tally.add_if(false, 70);
     tally.flush(barcodes);
     tally.add(3);
     tally.flush(barcodes);
