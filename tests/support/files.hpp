@@ -1,11 +1,18 @@
 #pragma once
 
+// For tests of data sets and files: a scratch folder, counts as text, and checks on what is refused.
+
+#include <cstddef>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <random>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include <limpid/dataset/dataset.hpp>
+#include <limpid/dataset/format.hpp>
 
 #include "support/common.hpp"
 
@@ -14,7 +21,7 @@ namespace support {
 /// A new folder that is removed again.
 class Folder {
 public:
-    Folder() : path_(std::filesystem::temp_directory_path() / limpid::concat("limpid-test-", std::random_device()())) {
+    Folder() : path_(std::filesystem::temp_directory_path() / fmt::format("limpid-test-{}", std::random_device()())) {
         std::filesystem::create_directory(path_);
     }
     ~Folder() { std::filesystem::remove_all(path_); }
@@ -23,6 +30,7 @@ public:
 
     std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
 
+    /// Writes a file, and any folders in its name, and returns its path.
     std::filesystem::path write(const std::string& name, std::string_view text) const {
         std::filesystem::create_directories((path_ / name).parent_path());
         std::ofstream(path_ / name, std::ios::binary) << text;
@@ -33,20 +41,30 @@ private:
     std::filesystem::path path_;
 };
 
+/// A file's bytes; none if it is absent.
 inline std::string contents(const std::filesystem::path& file) {
-    return limpid::concat(std::ifstream(file, std::ios::binary).rdbuf());
+    std::ifstream stream(file, std::ios::binary);
+    return {std::istreambuf_iterator<char>(stream), std::istreambuf_iterator<char>()};
 }
 
-/// "cell0 geneA=1 geneB=2; cell1;"
+/// The counts with their names: "cell0 geneA=1 geneB=2; cell1;"
 inline std::string spelt(const limpid::io::Dataset& data) {
-    std::string text;
+    std::vector<std::string> cells;
     visit_cells(data.counts, 0, data.obs.size(), [&](std::size_t cell, const auto& genes, const auto& values) {
-        text += limpid::concat(cell > 0 ? " " : "", data.obs.index[cell]);
-        for (std::size_t j = 0; j < genes.size(); ++j)
-            text += limpid::concat(' ', data.var.index[genes[j]], '=', values[j]);
-        text += ';';
+        std::string text(data.obs.index[cell]);
+        for (std::size_t j = 0; j < genes.size(); ++j) {
+            text += fmt::format(" {}={:g}", data.var.index[genes[j]], values[j]);
+        }
+        cells.push_back(fmt::format("{};", text));
     });
-    return text;
+    return fmt::format("{}", fmt::join(cells, " "));
+}
+
+/// Each row's text, with commas between: "a,,3"
+inline std::string spelt_column(const limpid::io::Column& column) {
+    std::vector<std::string> rows(column.size());
+    for (std::size_t row = 0; row < rows.size(); ++row) rows[row] = column.text(row);
+    return fmt::format("{}", fmt::join(rows, ","));
 }
 
 /// The message of the InputError that `work` throws; empty if it throws none.
@@ -64,6 +82,7 @@ inline bool has(std::string_view text, std::string_view part) { return text.find
 
 }  // namespace support
 
+/// Checks that the expression throws an InputError whose message has `cause` in it.
 #define CHECK_REFUSED(expression, cause)                                                   \
     do {                                                                                   \
         const std::string said = support::refusal([&] { static_cast<void>(expression); }); \

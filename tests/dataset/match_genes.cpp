@@ -1,0 +1,35 @@
+#include <limpid/dataset/join.hpp>
+
+#include "support/files.hpp"
+
+namespace {
+
+using namespace limpid;
+using Places = std::vector<std::uint32_t>;
+
+const io::GeneNames reference{{"ENSG1.4", "ENSG2.1", "ENSG3.1"}, {"A", "B", "C"}};
+
+}  // namespace
+
+TEST_CASE("only Ensembl's versions are dropped") {
+    CHECK(io::unversioned("ENSG00000141510.18") == "ENSG00000141510");
+    CHECK(io::unversioned("AC004556.1") == "AC004556.1");
+    CHECK(io::unversioned("ENSG1.4_PAR_Y") == "ENSG1.4_PAR_Y");
+}
+
+TEST_CASE("ids of one kind overrule symbols") {
+    CHECK(io::match_genes({{"ENSG2", "ENSG1", "ENSG9"}, {"Bee", "A", "C"}}, reference) == Places{1, 0, no_column});
+}
+
+TEST_CASE("symbols match where ids are absent or of another kind") {
+    CHECK(io::match_genes({{"ENSG2", "ENSG1", "C"}, {"B", "A", "C"}}, reference) == Places{1, 0, 2});
+    CHECK(io::match_genes({{"7157", "60"}, {"C", "A"}}, reference) == Places{2, 0});
+}
+
+TEST_CASE("no gene is matched twice, and a repeated name only in an identical list") {
+    CHECK(io::match_genes({{"ENSG1", "A"}, {"Ay", "A"}}, reference) == Places{0, no_column});
+    const io::GeneNames repeats{{"A", "A", "B"}, {"A", "A", "B"}};
+    CHECK(io::match_genes(repeats, reference) == Places{no_column, no_column, 1});
+    CHECK(io::match_genes(reference, repeats) == Places{no_column, 2, no_column});
+    CHECK(io::match_genes(repeats, repeats) == Places{0, 1, 2});
+}
