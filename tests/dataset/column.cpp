@@ -1,4 +1,4 @@
-#include <limpid/dataset/table.hpp>
+#include <limpid/dataset/column.hpp>
 
 #include "support/files.hpp"
 

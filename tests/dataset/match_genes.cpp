@@ -1,4 +1,4 @@
-#include <limpid/dataset/join.hpp>
+#include <limpid/dataset/match_genes.hpp>
 
 #include "support/files.hpp"
 

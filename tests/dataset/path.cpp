@@ -1,4 +1,4 @@
-#include <limpid/dataset/dataset.hpp>
+#include <limpid/dataset/path.hpp>
 
 #include "support/files.hpp"
 

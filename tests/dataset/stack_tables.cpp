@@ -1,4 +1,4 @@
-#include <limpid/dataset/join.hpp>
+#include <limpid/dataset/stack_tables.hpp>
 
 #include "support/files.hpp"
 

@@ -1,6 +1,7 @@
 // libFuzzer's entry for each parser of ours. LIMPID_FUZZ names the one to run; tests/fuzz/run.sh sets it.
 
 #include <cstdlib>
+#include <cstring>
 #include <map>
 
 #include <limpid/cardec/decode.hpp>
@@ -14,9 +15,13 @@ namespace {
 
 using namespace limpid;
 
-/// Text in two pieces of whole lines.
+/// The readers' budget in bytes, well within the fuzzer's.
+constexpr double memory = 1e8;
+
+/// Stands for a TextFile, with pieces so short that a small input has several.
 struct Pieces {
     std::string_view text;
+
     std::string next() {
         const std::size_t end = std::min(text.find('\n', 200), text.size() - 1) + 1;
         std::string piece(text.substr(0, end));
@@ -27,36 +32,43 @@ struct Pieces {
 
 void matrix_market(std::string_view text) {
     Pieces pieces{text};
-    io::describe(AnyCounts(io::parse_matrix_market(pieces, 3, 2, false, 1e8)));
+    const io::detail::MatrixShape shape{.cells = 3, .genes = 2, .cells_in_rows = false};
+    io::describe(AnyCounts(io::detail::parse_matrix_market(pieces, shape, memory)));
 }
 
 void dense(std::string_view text) {
     Pieces pieces{text};
-    io::judge_values(
-        io::parse_dense(pieces, {.rows = text.size() % 2 == 0 ? io::Rows::detect : io::Rows::genes, .memory = 1e8})
-            .counts);
+    const io::Rows rows = text.size() % 2 == 0 ? io::Rows::detect : io::Rows::genes;
+    io::judge_values(io::detail::parse_dense(pieces, {.rows = rows, .memory = memory}).counts);
 }
 
+/// As a sample sheet or as a table of barcodes, by the length of the text.
 void tables(std::string_view text) {
-    if (text.size() % 2 == 0) return static_cast<void>(pipeline::confounded_columns(pipeline::parse_sheet(text, "/")));
+    if (text.size() % 2 == 0) {
+        pipeline::confounded_columns(pipeline::parse_sheet(text, "/"));
+        return;
+    }
     const io::Strings barcodes{"AAAC-1", "AAAG-1", "AAAG", "1"};
     const io::MatchedTable table = io::match_table(io::parse_records(text), barcodes);
     io::cells_of(table, barcodes.size());
     io::labels_of(table, barcodes.size());
 }
 
-/// The checksum is mended, so that the checks behind it are reached.
+/// The checksum at the end is mended, so that the checks behind it are reached.
 void model(std::string_view text) {
     std::vector<std::uint8_t> bytes(text.begin(), text.end());
-    if (bytes.size() < 8) return;
-    const std::uint64_t sum = limpid::detail::checksum(std::span(bytes).first(bytes.size() - 8));
-    std::memcpy(&bytes[bytes.size() - 8], &sum, 8);
+    if (bytes.size() < sizeof(std::uint64_t)) return;
+    const std::size_t before_checksum = bytes.size() - sizeof(std::uint64_t);
+    const std::uint64_t sum = limpid::detail::checksum(std::span(bytes).first(before_checksum));
+    std::memcpy(&bytes[before_checksum], &sum, sizeof sum);
+
     const auto loaded = cardec::load(bytes);
-    const AnyCounts cell(Csr<>{loaded.n_genes(), {0, 1}, {0}, {2}});
+    const AnyCounts cell(Csr<>{.width = loaded.n_genes(), .offsets = {0, 1}, .indices = {0}, .values = {2}});
     const auto embedded = cardec::embed(loaded, cell, {});
+    const std::vector<std::uint32_t> genes{0};
+    const cardec::Decoder<float> decode(loaded, cardec::Quantity::zscores, genes);
     auto out = uninitialised<float>(1, 1);
-    cardec::Decoder<float>(loaded, cardec::Quantity::zscores, std::vector<std::uint32_t>{0})(
-        embedded.embedding, embedded.size_factors.data(), nullptr, out);
+    decode(embedded.embedding, embedded.size_factors.data(), nullptr, out);
 }
 
 }  // namespace

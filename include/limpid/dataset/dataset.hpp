@@ -1,74 +1,51 @@
 #pragma once
 
+// A count matrix with its annotations, laid out as AnnData is. Every format is read into one, and written from one.
+
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <map>
-#include <numeric>
-#include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include <limpid/core/any_counts.hpp>
+#include <limpid/core/detail/labels.hpp>
 #include <limpid/core/matrix.hpp>
-#include <limpid/core/memory.hpp>
+#include <limpid/dataset/format.hpp>
+#include <limpid/dataset/path.hpp>
 #include <limpid/dataset/table.hpp>
 
 namespace limpid::io {
 
-using Path = std::filesystem::path;
+/// Cell Ranger's name for the type of feature that genes are.
+inline constexpr std::string_view gene_expression = "Gene Expression";
 
-inline constexpr std::size_t most_barcodes = 200'000'000, most_features = 5'000'000;
-inline constexpr std::uint64_t most_entries = 100'000'000'000;
-
-inline void check_limits(std::uint64_t barcodes, std::uint64_t features, std::uint64_t entries = 0) {
-    detail::require(barcodes <= most_barcodes && features <= most_features && entries <= most_entries, "it claims ",
-                    barcodes, " barcodes, ", features, " features and ", entries, " entries; the limits are ",
-                    most_barcodes, ", ", most_features, " and ", most_entries,
-                    ". If the file is not damaged, split it");
+/// The bytes that a Csr takes: a gene and a count for each of its `entries`, and an offset for each of its `cells`.
+inline double csr_bytes(std::uint64_t entries, std::uint64_t cells = 0) {
+    constexpr double entry = sizeof(std::uint32_t) + sizeof(float);
+    constexpr double offset = sizeof(std::uint64_t);
+    return entry * static_cast<double>(entries) + offset * static_cast<double>(cells);
 }
 
-enum class Rows { detect, genes, cells };
-
-struct ReadOptions {
-    std::string layer = {};    ///< X, raw or a layer's name; by default the one that holds the counts
-    bool prefer_raw = false;   ///< which matrix of a Cell Ranger or STARsolo folder to take
-    bool any_values = false;   ///< accept values that are not counts
-    Rows rows = Rows::detect;  ///< of a dense text table
-    double memory = usable_memory();
-    /// A matrix of more bytes than this, or than an eighth of `memory`, stays on disk if its format allows.
-    double most_held = 400e6;
-
-    bool holds(double bytes) const { return bytes <= std::min(most_held, memory / 8); }
-};
-
-/// A count matrix and its annotations. Each cell's genes ascend.
+/// A count matrix and its annotations.
 struct Dataset {
-    AnyCounts counts = {};
-    Table obs = {};   ///< indexed by barcode
-    Table var = {};   ///< indexed by gene symbol; may have `gene_ids` and `feature_types`
-    Table obsm = {};  ///< arrays with one row a cell; the index is unused
-    std::map<std::string, Table> obsm_tables = {};
-    std::map<std::string, AnyCounts> obsm_sparse = {};
+    AnyCounts counts = {};                              ///< each cell's genes ascend
+    Table obs = {};                                     ///< indexed by barcode
+    Table var = {};                                     ///< indexed by symbol; may have `gene_ids` and `feature_types`
+    Table obsm = {};                                    ///< the arrays of obsm, with a row a cell; the index is unused
+    std::map<std::string, Table> obsm_tables = {};      ///< the data frames of obsm
+    std::map<std::string, AnyCounts> obsm_sparse = {};  ///< the sparse matrices of obsm
 
-    Path source = {};  ///< the file that the counts came from
-    std::string format = {};
+    Path source = {};             ///< the file that the counts came from
+    std::string format = {};      ///< of that file, such as "h5ad"
     std::string matrix = {};      ///< which of the file's matrices, if it may hold several
     std::string not_counts = {};  ///< what the values seem to be, if not counts
     Path cell_calls = {};         ///< the filtered matrix that lies beside a raw one
     double bytes_held = 0;        ///< of counts in memory
 
-    /// Ids where the file has them, else symbols.
-    Strings gene_ids() const {
-        const Column* ids = id_column();
-        Strings result;
-        for (std::size_t g = 0; g < var.size(); ++g) {
-            const std::string id = ids == nullptr ? "" : ids->text(g);
-            result.push_back(id.empty() ? var.index[g] : id);
-        }
-        return result;
-    }
-
+    /// The column of `var` that holds gene ids, or null.
     const Column* id_column() const {
         for (const char* name : {"gene_ids", "gene_id", "ensembl_id"}) {
             if (const Column* column = var.find(name)) return column;
@@ -76,13 +53,26 @@ struct Dataset {
         return nullptr;
     }
 
+    /// Each gene's id where it has one, else its symbol.
+    Strings gene_ids() const {
+        const Column* column = id_column();
+        if (column == nullptr) return var.index;
+        Strings ids;
+        for (std::size_t g = 0; g < var.size(); ++g) {
+            const std::string id = column->text(g);
+            ids.push_back(id.empty() ? var.index[g] : id);
+        }
+        return ids;
+    }
+
+    /// Takes a matrix as the counts, and notes its size.
     void hold(Csr<> matrix_in_memory) {
-        bytes_held = 8.0 * static_cast<double>(matrix_in_memory.n_stored() + matrix_in_memory.n_cells());
+        bytes_held = csr_bytes(matrix_in_memory.n_stored(), matrix_in_memory.n_cells());
         counts = AnyCounts(std::move(matrix_in_memory));
     }
 };
 
-/// `cells` must ascend.
+/// Drops all but the ascending `cells` from the counts, `obs` and obsm.
 inline void keep_cells(Dataset& data, const std::vector<std::uint32_t>& cells) {
     if (cells.size() == data.obs.size()) return;
     data.counts = select_cells(data.counts, cells);
@@ -92,55 +82,50 @@ inline void keep_cells(Dataset& data, const std::vector<std::uint32_t>& cells) {
     for (auto& [name, sparse] : data.obsm_sparse) sparse = select_cells(sparse, cells);
 }
 
+/// A copy of a matrix as an array of obsm.
 inline Column array_column(std::string name, View<const float> matrix) {
     std::vector<float> values(matrix.rows * matrix.cols);
     detail::copy(matrix, View<float>(values.data(), matrix.rows, matrix.cols));
     return {.name = std::move(name), .values = std::move(values), .row_shape = {matrix.cols}};
 }
 
+/// A copy of an array of obsm as a matrix.
 inline Matrix<float> matrix_of(const Column& array) {
     auto matrix = uninitialised<float>(array.size(), array.width());
     for (std::size_t i = 0; i < matrix.size(); ++i) matrix.data()[i] = static_cast<float>(array.number(i));
     return matrix;
 }
 
-/// The features of one type: the one named, else Gene Expression, else the file's only type.
-inline std::vector<std::uint32_t> features_of_type(const Table& var, std::string_view wanted = {}) {
-    std::vector<std::uint32_t> chosen(var.size());
-    std::iota(chosen.begin(), chosen.end(), 0U);
-    const std::string name = lower(wanted.empty() ? "Gene Expression" : wanted);
-    // Some atlases use the singular for biotypes, which are all gene expression.
-    const Column *plural = var.find("feature_types"), *column = plural != nullptr ? plural : var.find("feature_type");
-    const Groups types = column != nullptr ? groups_of(*column) : Groups{};
+namespace detail {
+
+/// The rows of the groups that have this name in any letter case.
+inline std::vector<std::uint32_t> rows_named(const Groups& groups, std::string_view name) {
     Flags matches;
-    for (std::size_t t = 0; t < types.names.size(); ++t) matches.push_back(lower(types.names[t]) == name);
-    if (std::count(matches.begin(), matches.end(), 1) > 0) {
-        std::erase_if(chosen,
-                      [&](std::uint32_t g) { return types.labels[g] == UINT32_MAX || !matches[types.labels[g]]; });
-        return chosen;
-    }
-    detail::require((wanted.empty() && (plural == nullptr || types.names.size() <= 1)) ||
-                        (column == nullptr && name == "gene expression"),
-                    "no feature is of type ", shown(wanted.empty() ? "Gene Expression" : wanted), "; the types are ",
-                    listed(types.names), ". Name one with --feature-type");
-    return chosen;
+    for (const auto own : groups.names) matches.push_back(lower(own) == lower(name));
+    const auto row_matches = [&](std::uint32_t row) {
+        const std::uint32_t label = groups.labels[row];
+        return label != no_label && matches[label] != 0;
+    };
+    return indices_where(groups.labels.size(), row_matches);
 }
 
-/// An InputError whose message already names its file.
-struct FileError : InputError {
-    FileError(const Path& file, std::string_view cause) : InputError(concat(file.string(), ": ", cause)) {}
-};
+}  // namespace detail
 
-/// Runs `work`, putting the file's name before any complaint about the input.
-template <class Work>
-auto naming(const Path& file, const Work& work) {
-    try {
-        return work();
-    } catch (const FileError&) {
-        throw;
-    } catch (const InputError& error) {
-        throw FileError(file, error.what());
-    }
+/// The features of one type: the one named, else Gene Expression, else the file's only type.
+inline std::vector<std::uint32_t> features_of_type(const Table& var, std::string_view wanted = {}) {
+    const std::string_view type = wanted.empty() ? gene_expression : wanted;
+    const Column* plural = var.find("feature_types");
+    const Column* column = plural != nullptr ? plural : var.find("feature_type");
+    const Groups types = column != nullptr ? groups_of(*column) : Groups{};
+    if (auto chosen = detail::rows_named(types, type); !chosen.empty()) return chosen;
+
+    // Some atlases use the singular for biotypes, which are all gene expression.
+    const bool all_of_one_type = plural == nullptr || types.names.size() <= 1;
+    const bool untyped_genes = column == nullptr && lower(type) == lower(gene_expression);
+    detail::expect((wanted.empty() && all_of_one_type) || untyped_genes,
+                   "no feature is of type {}; the types are {}. Name one with --feature-type", shown(type),
+                   listed(types.names));
+    return detail::indices_below(var.size());
 }
 
 }  // namespace limpid::io

@@ -1,22 +1,55 @@
 #pragma once
 
+// Lists of names, and what is done to a name before it is compared, stored or shown.
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <iterator>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
-#include <limpid/core/error.hpp>
+#include <limpid/dataset/format.hpp>
 
 namespace limpid::io {
 
-/// A list of strings in one block of memory, since a raw matrix may name ten million barcodes.
+/// A list of strings in one block of memory, since a raw matrix may name ten million barcodes. The views that it gives
+/// last until it grows.
 class Strings {
 public:
+    /// Walks the list from front to back.
+    class Iterator {
+    public:
+        using iterator_category = std::input_iterator_tag;
+        using value_type = std::string_view;
+        using difference_type = std::ptrdiff_t;
+        using pointer = void;
+        using reference = std::string_view;
+
+        Iterator() = default;
+        Iterator(const Strings& list, std::size_t place) : list_(&list), place_(place) {}
+
+        std::string_view operator*() const { return (*list_)[place_]; }
+        Iterator& operator++() {
+            ++place_;
+            return *this;
+        }
+        Iterator operator++(int) {
+            const Iterator before = *this;
+            ++place_;
+            return before;
+        }
+        bool operator==(const Iterator&) const = default;
+
+    private:
+        const Strings* list_ = nullptr;
+        std::size_t place_ = 0;
+    };
+
     Strings() = default;
     Strings(std::initializer_list<std::string_view> items) {
         for (const auto item : items) push_back(item);
@@ -24,91 +57,108 @@ public:
 
     std::size_t size() const { return ends_.size(); }
     bool empty() const { return ends_.empty(); }
+    Iterator begin() const { return {*this, 0}; }
+    Iterator end() const { return {*this, size()}; }
+
     std::string_view operator[](std::size_t i) const {
         const std::size_t start = i == 0 ? 0 : ends_[i - 1];
         return {text_.data() + start, ends_[i] - start - 1};
     }
+
+    /// The same string with a NUL after it, for C libraries.
     const char* c_str(std::size_t i) const { return (*this)[i].data(); }
 
     void push_back(std::string_view item) {
-        text_.append(item).push_back('\0');
+        text_.append(item);
+        text_.push_back('\0');
         ends_.push_back(text_.size());
     }
 
     bool operator==(const Strings&) const = default;
 
 private:
-    std::string text_;
-    std::vector<std::size_t> ends_;
+    std::string text_;               // every string, each followed by a NUL
+    std::vector<std::size_t> ends_;  // one past each NUL
 };
 
 /// PREFIX0, PREFIX1, ...
 inline Strings numbered(std::string_view prefix, std::size_t n) {
     Strings names;
-    for (std::size_t i = 0; i < n; ++i) names.push_back(std::string(prefix) + std::to_string(i));
+    for (std::size_t i = 0; i < n; ++i) names.push_back(fmt::format("{}{}", prefix, i));
     return names;
 }
 
+/// Later repeats of a name get -1, -2, ..., as scanpy gives them.
+inline Strings made_unique(const Strings& names) {
+    std::unordered_map<std::string_view, std::uint32_t> next_suffix(names.size());  // 0 until the name is first used
+    for (const auto name : names) next_suffix[name] = 0;
+    if (next_suffix.size() == names.size()) return names;
+
+    std::unordered_set<std::string> coined;
+    Strings unique;
+    for (const auto name : names) {
+        std::uint32_t& suffix = next_suffix[name];
+        if (suffix == 0) {
+            unique.push_back(name);
+            suffix = 1;
+            continue;
+        }
+        std::string renamed;
+        do {
+            renamed = fmt::format("{}-{}", name, suffix);
+            ++suffix;
+        } while (next_suffix.contains(renamed) || coined.contains(renamed));
+        coined.insert(renamed);
+        unique.push_back(renamed);
+    }
+    return unique;
+}
+
+/// With A to Z in lower case, whatever the locale.
 inline std::string lower(std::string_view text) {
     std::string result(text);
     for (char& c : result) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
     return result;
 }
 
+/// Without spaces, tabs, line ends and no-break spaces at either end.
 inline std::string_view trimmed(std::string_view text) {
+    constexpr std::string_view blanks = " \t\r\n";
     constexpr std::string_view no_break_space = "\xc2\xa0";
-    for (std::size_t before = 0; before != text.size();) {
-        before = text.size();
-        text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-        text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
-        if (text.starts_with(no_break_space)) text.remove_prefix(2);
-        if (text.ends_with(no_break_space)) text.remove_suffix(2);
+    std::size_t size_before = 0;
+    while (text.size() != size_before) {
+        size_before = text.size();
+        text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+        text = text.substr(0, text.find_last_not_of(blanks) + 1);
+        if (text.starts_with(no_break_space)) text.remove_prefix(no_break_space.size());
+        if (text.ends_with(no_break_space)) text.remove_suffix(no_break_space.size());
     }
     return text;
 }
 
-/// Users' text as it may stand in a message: quoted, short, and without control characters.
-inline std::string shown(std::string_view text) {
-    std::string result(text.substr(0, 60));
-    std::replace_if(
-        result.begin(), result.end(), [](unsigned char c) { return c < ' ' || c == 127; }, '?');
-    return "'" + result + (text.size() > 60 ? "...'" : "'");
-}
-
-/// 'a', 'b', 'c' and 12 more
-template <class Names>
-std::string listed(const Names& names, std::size_t most = 20) {
-    std::string text = names.empty() ? "none" : "";
-    for (std::size_t i = 0; i < std::min<std::size_t>(names.size(), most); ++i)
-        text += (i > 0 ? ", " : "") + shown(names[i]);
-    return names.size() > most ? concat(text, " and ", names.size() - most, " more") : text;
-}
-
-/// HDF5 would take a slash for a path.
+/// A name that HDF5 can give to a group or a dataset. It would take a slash or a lone dot for a path.
 inline std::string storable(std::string name) {
     std::replace(name.begin(), name.end(), '/', '_');
     return name.empty() || name == "." ? "unnamed" : name;
 }
 
-/// Later repeats of a name get -1, -2, ..., as scanpy gives them.
-inline Strings made_unique(const Strings& names) {
-    std::unordered_map<std::string_view, std::uint32_t> repeats(names.size());
-    for (std::size_t i = 0; i < names.size(); ++i) repeats[names[i]] = 0;
-    if (repeats.size() == names.size()) return names;
-    std::unordered_set<std::string> coined;
-    Strings unique;
-    for (std::size_t i = 0; i < names.size(); ++i) {
-        std::string name(names[i]);
-        if (std::uint32_t& next = repeats[names[i]]; next == 0) {
-            next = 1;
-        } else {
-            do {
-                name = concat(names[i], '-', next++);
-            } while (repeats.contains(name) || !coined.insert(name).second);
-        }
-        unique.push_back(name);
-    }
-    return unique;
+/// Users' text as it may stand in a message: quoted, short, and without control characters.
+inline std::string shown(std::string_view text) {
+    constexpr std::size_t most_bytes = 60;  // enough to tell a name, where the text may be a whole line of a table
+    const auto is_control = [](unsigned char c) { return c < ' ' || c == '\x7f'; };
+    std::string start(text.substr(0, most_bytes));
+    std::replace_if(start.begin(), start.end(), is_control, '?');
+    return fmt::format("'{}{}'", start, text.size() > most_bytes ? "..." : "");
+}
+
+/// Names for a message: 'a', 'b', 'c' and 12 more
+template <class Names>
+std::string listed(const Names& names, std::size_t most = 20) {
+    if (names.empty()) return "none";
+    std::vector<std::string> first(std::min<std::size_t>(names.size(), most));
+    for (std::size_t i = 0; i < first.size(); ++i) first[i] = shown(names[i]);
+    if (names.size() <= most) return fmt::format("{}", fmt::join(first, ", "));
+    return fmt::format("{} and {} more", fmt::join(first, ", "), names.size() - most);
 }
 
 }  // namespace limpid::io

@@ -1,10 +1,16 @@
 #pragma once
 
-// Telling counts from values that were normalised, logged or scaled.
+// What a matrix's values are: counts, or values that were normalised, logged or scaled.
+//
+// A quantifier's fractions leave most counts whole, and a decontaminated matrix has no value that repeats. Normalising
+// instead turns all of a cell's ones into one fraction, and gives cells one total. Each threshold here trades refusing
+// true counts against letting normalised values through.
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,91 +19,181 @@
 #include <limpid/core/detail/statistics.hpp>
 #include <limpid/core/detail/sums.hpp>
 #include <limpid/core/vector_math.hpp>
-#include <limpid/preprocess/gene_stats.hpp>
 
 namespace limpid::io {
+namespace detail {
 
+/// The values other than 0 of some cells.
+struct ValueSample {
+    std::vector<float> values;
+    std::vector<std::size_t> offsets = {0};  ///< where each cell's values start, and where the last one's end
+};
+
+/// Runs of cells from evenly spaced places, lengthened until they hold enough values.
+inline ValueSample sample_values(const AnyCounts& counts) {
+    constexpr std::size_t places = 8;              // since a file may hold one batch after another
+    constexpr std::size_t cells_per_read = 64;     // consecutive, so that a matrix on disk takes few reads
+    constexpr std::size_t enough_values = 20'000;  // trades the precision of the shares below against reading
+    constexpr std::size_t longest_run = 4096;      // ends the search in a raw matrix of nearly empty barcodes
+    ValueSample sample;
+    const auto add_cell = [&](std::size_t, const auto&, const auto& values) {
+        for (const float x : values) {
+            if (x != 0) sample.values.push_back(x);
+        }
+        sample.offsets.push_back(sample.values.size());
+    };
+    const std::size_t n = counts.n_cells();
+    const std::size_t spacing = std::max(n / places, cells_per_read);
+    for (std::size_t shift = 0; shift < std::min(spacing, longest_run); shift += cells_per_read) {
+        for (std::size_t first = shift; first < n; first += spacing) {
+            visit_cells(counts, first, std::min(n, first + cells_per_read), add_cell);
+        }
+        if (sample.values.size() >= enough_values) break;
+    }
+    return sample;
+}
+
+/// NaN, which passes no threshold, if `all` is 0.
+inline double share_of(std::size_t part, std::size_t all) {
+    return all == 0 ? NAN : static_cast<double>(part) / static_cast<double>(all);
+}
+
+/// A cell's commonest value, and how often it stands.
+struct Commonest {
+    float value = 0;
+    std::size_t times = 0;
+};
+
+/// The smallest wins a tie.
+inline Commonest commonest_of(std::span<const float> sorted) {
+    Commonest commonest;
+    auto first = sorted.begin();
+    while (first != sorted.end()) {
+        const auto last = std::upper_bound(first, sorted.end(), *first);
+        const std::size_t times = last - first;
+        if (times > commonest.times) commonest = {*first, times};
+        first = last;
+    }
+    return commonest;
+}
+
+/// The traces that normalising leaves in cells.
+struct CellTraces {
+    std::vector<double> totals;            ///< of each cell that has enough values to tell
+    std::vector<double> unlogged_totals;   ///< the same of exp(x) - 1
+    std::size_t with_repeats = 0;          ///< those of the cells in which one value is common, as 1 is in counts
+    std::size_t repeating_a_fraction = 0;  ///< those of them in which that value is not whole
+
+    void add_cell(std::span<const float> sorted) {
+        constexpr float largest_logarithm = 50;  // keeps the exponential finite in a float
+        constexpr std::size_t fewest_times = 3;  // for a value to be common; two may be equal by chance
+        constexpr double least_share = 0.2;      // of the cell's values, for the same
+        double total = 0;
+        double unlogged_total = 0;
+        for (const float x : sorted) {
+            total += x;
+            unlogged_total += std::expm1(std::min(x, largest_logarithm));
+        }
+        totals.push_back(total);
+        unlogged_totals.push_back(unlogged_total);
+        const Commonest commonest = commonest_of(sorted);
+        if (commonest.times < fewest_times || share_of(commonest.times, sorted.size()) < least_share) return;
+        ++with_repeats;
+        if (commonest.value != std::floor(commonest.value)) ++repeating_a_fraction;
+    }
+};
+
+inline CellTraces traces_in(const ValueSample& sample) {
+    constexpr std::size_t fewest_values = 5;  // empty droplets of a count or two share their totals anyway
+    CellTraces traces;
+    std::vector<float> sorted;
+    for (std::size_t cell = 0; cell + 1 < sample.offsets.size(); ++cell) {
+        sorted.assign(sample.values.data() + sample.offsets[cell], sample.values.data() + sample.offsets[cell + 1]);
+        if (sorted.size() < fewest_values) continue;
+        std::sort(sorted.begin(), sorted.end());
+        traces.add_cell(sorted);
+    }
+    return traces;
+}
+
+/// Whether most cells have one total.
+inline bool mostly_equal(const std::vector<double>& totals) {
+    constexpr std::size_t fewest_cells = 5;  // most of fewer may agree by chance
+    constexpr double tolerance = 1e-3;       // relative; leaves room for values that were stored with few digits
+    const double middle = median(totals);
+    const auto is_near = [middle](double total) { return std::abs(total - middle) < tolerance * middle; };
+    const std::size_t near = std::count_if(totals.begin(), totals.end(), is_near);
+    return totals.size() >= fewest_cells && 2 * near > totals.size();
+}
+
+/// Whether the cells' ones seem to have become a fraction.
+inline bool ones_became_fractions(const CellTraces& traces) {
+    constexpr double least_with_repeats = 0.25;  // of the cells, so that a few do not decide
+    return share_of(traces.with_repeats, traces.totals.size()) > least_with_repeats &&
+           share_of(traces.repeating_a_fraction, traces.with_repeats) > 0.5;
+}
+
+/// What was done to positive values, of which `whole_share` are whole; empty if they pass for fractional counts.
+inline std::string treatment_of(const ValueSample& sample, double whole_share) {
+    constexpr float logarithms_below = 21;     // log2 of a million is 20
+    constexpr double few_whole = 0.2;          // a quantifier leaves far more
+    constexpr double hardly_any_whole = 0.05;  // stricter, for the rule that has the range alone to go by
+    constexpr double median_of_counts = 2.5;   // at most: counts that never reach 21 are mostly ones and twos
+    constexpr const char* logged = "normalised and logged";
+    const CellTraces traces = traces_in(sample);
+    const bool may_be_logged = *std::max_element(sample.values.begin(), sample.values.end()) < logarithms_below;
+    if (mostly_equal(traces.totals)) return "normalised: every cell has the same total";
+    if (may_be_logged && mostly_equal(traces.unlogged_totals)) return logged;
+    if (whole_share < few_whole && ones_became_fractions(traces)) return may_be_logged ? logged : "normalised";
+    if (may_be_logged && whole_share < hardly_any_whole && median(sample.values) > median_of_counts) return logged;
+    return "";
+}
+
+}  // namespace detail
+
+/// What `judge_values` finds.
 struct Verdict {
-    bool whole = true;
+    bool whole = true;            ///< whether the values that it saw are whole counts
     std::string not_counts = {};  ///< what the values seem to be; empty for counts, whole or fractional
 };
 
-/// Judges a few runs of cells from across the matrix. A quantifier's fractions leave most counts whole, and a
-/// decontaminated matrix has no value that repeats. Normalising instead turns all of a cell's ones into one fraction,
-/// and gives cells one total.
+/// Tells counts from other values, by a few runs of cells from across the matrix.
 inline Verdict judge_values(const AnyCounts& counts) {
-    constexpr std::size_t runs = 8, run = 64, enough = 20'000;
-    std::vector<double> totals, unlogged_totals;
-    std::vector<float> all, sorted;
-    std::size_t whole = 0, with_repeats = 0, repeating_a_fraction = 0;
-    const auto look = [&](std::size_t, const auto&, const auto& values) {
-        sorted.assign(values.begin(), values.end());
-        std::erase(sorted, 0.F);
-        whole += std::count_if(sorted.begin(), sorted.end(), [](float x) { return x == std::floor(x); });
-        all.insert(all.end(), sorted.begin(), sorted.end());
-    };
-    const std::size_t n = counts.n_cells(), step = std::max(n / runs, run);
-    const auto sample = [&](const auto& visit) {
-        for (std::size_t shift = 0; shift < std::min<std::size_t>(step, 4096) && all.size() < enough; shift += run) {
-            for (std::size_t first = shift; first < n; first += step)
-                visit_cells(counts, first, std::min(n, first + run), visit);
-        }
-    };
-    sample(look);
-    if (!all.empty() && *std::min_element(all.begin(), all.end()) < 0)
-        return {false, "scaled or corrected: some are negative"};
-    if (whole == all.size()) return {};
-    all.clear();
-    whole = 0;
-    sample([&](std::size_t cell, const auto& genes, const auto& values) {
-        look(cell, genes, values);
-        if (sorted.size() < 5) return;
-        std::sort(sorted.begin(), sorted.end());
-        totals.push_back(std::accumulate(sorted.begin(), sorted.end(), 0.0));
-        unlogged_totals.push_back(std::accumulate(sorted.begin(), sorted.end(), 0.0, [](double sum, float x) {
-            return sum + std::expm1(std::min(x, 50.F));
-        }));
-        std::ptrdiff_t longest = 0;
-        float commonest = 0;
-        for (auto from = sorted.begin(), to = from; from != sorted.end(); from = to) {
-            to = std::upper_bound(from, sorted.end(), *from);
-            if (to - from > longest) longest = to - from, commonest = *from;
-        }
-        if (longest < 3 || 5 * static_cast<std::size_t>(longest) < sorted.size()) return;
-        ++with_repeats;
-        repeating_a_fraction += commonest != std::floor(commonest);
-    });
-    const auto constant = [](const std::vector<double>& sums) {
-        const double middle = detail::median(sums);
-        const auto near =
-            std::count_if(sums.begin(), sums.end(), [&](double sum) { return std::abs(sum - middle) < 1e-3 * middle; });
-        return sums.size() >= 5 && 2 * static_cast<std::size_t>(near) > sums.size();
-    };
-    const bool small = *std::max_element(all.begin(), all.end()) < 21;  // log2 of a million is 20
-    if (constant(totals)) return {false, "normalised: every cell has the same total"};
-    if (small && constant(unlogged_totals)) return {false, "normalised and logged"};
-    const bool mostly_fractions = 5 * whole < all.size();
-    if (mostly_fractions && 2 * repeating_a_fraction > with_repeats && 4 * with_repeats > totals.size()) {
-        return {false, small ? "normalised and logged" : "normalised"};
+    const detail::ValueSample sample = detail::sample_values(counts);
+    const std::vector<float>& values = sample.values;
+    if (!values.empty() && *std::min_element(values.begin(), values.end()) < 0) {
+        return {.whole = false, .not_counts = "scaled or corrected: some are negative"};
     }
-    if (small && 20 * whole < all.size() && detail::median(all) > 2.5) return {false, "normalised and logged"};
-    return {false};
+    const std::size_t whole = std::count_if(values.begin(), values.end(), detail::is_whole);
+    if (whole == values.size()) return {.whole = true};
+    return {.whole = false, .not_counts = detail::treatment_of(sample, detail::share_of(whole, values.size()))};
 }
 
+/// What `describe` finds.
 struct Description {
-    std::uint64_t nonzeros = 0;
-    double total = 0;
-    bool whole = true;
+    std::uint64_t nonzeros = 0;  ///< values other than 0
+    double total = 0;            ///< their sum
+    bool whole = true;           ///< whether every one is a whole number
 };
 
+/// Sums up the whole matrix, in one pass.
 inline Description describe(const AnyCounts& counts) {
-    const auto sums = detail::sum_over_cells(counts, 3, [](double* sum, std::size_t, const auto&, const auto& values) {
-        std::uint32_t nonzeros = 0, fractions = 0;
-        for (const float x : values) nonzeros += x != 0, fractions += !detail::is_whole(x);
-
-        sum[0] += nonzeros, sum[1] += detail::sum_of(values.data(), values.size()), sum[2] += fractions;
-    });
-    return {static_cast<std::uint64_t>(sums[0]), sums[1], sums[2] == 0};
+    enum Sum { of_nonzeros, of_values, of_fractions, n_sums };
+    const auto add_cell = [](double* sums, std::size_t, const auto&, const auto& values) {
+        std::uint32_t nonzeros = 0;
+        std::uint32_t fractions = 0;
+        for (const float x : values) {
+            nonzeros += x != 0;
+            fractions += !detail::is_whole(x);
+        }
+        sums[of_nonzeros] += nonzeros;
+        sums[of_values] += detail::sum_of(values.data(), values.size());
+        sums[of_fractions] += fractions;
+    };
+    const std::vector<double> sums = detail::sum_over_cells(counts, n_sums, add_cell);
+    return {.nonzeros = static_cast<std::uint64_t>(sums[of_nonzeros]),
+            .total = sums[of_values],
+            .whole = sums[of_fractions] == 0};
 }
 
 }  // namespace limpid::io

@@ -1,44 +1,80 @@
 #pragma once
 
-#include <fstream>
+// Reading a count matrix of any format. Each format's reader is in formats/.
 
+#include <fstream>
+#include <string>
+#include <string_view>
+
+#include <limpid/dataset/dataset.hpp>
+#include <limpid/dataset/format.hpp>
+#include <limpid/dataset/values.hpp>
+#include <limpid/io/detail/file_names.hpp>
 #include <limpid/io/formats/read_10x.hpp>
 #include <limpid/io/formats/read_dense.hpp>
 #include <limpid/io/formats/read_h5ad.hpp>
 #include <limpid/io/formats/read_loom.hpp>
+#include <limpid/io/formats/read_mtx.hpp>
 #include <limpid/io/locate.hpp>
+#include <limpid/io/read_options.hpp>
 
 namespace limpid::io {
 
+/// Whether the file starts as HDF5 does. Throws if it is empty or cannot be opened.
 inline bool is_hdf5(const Path& file) {
-    char start[4] = {};
-    detail::require(static_cast<bool>(std::ifstream(file, std::ios::binary).read(start, 1)),
-                    "it is empty or cannot be opened");
-    std::ifstream(file, std::ios::binary).read(start, 4);
-    return std::string_view(start, 4) == "\x89HDF";
+    constexpr std::string_view signature = "\x89HDF";
+    std::string start(signature.size(), '\0');
+    std::ifstream stream(file, std::ios::binary);
+    stream.read(start.data(), static_cast<std::streamsize>(start.size()));
+    detail::expect(stream.gcount() > 0, "it is empty or cannot be opened");
+    return start == signature;
 }
 
 namespace detail {
 
-inline Dataset read_file(const Path& file, const ReadOptions& options) {
-    const auto require_no_layer = [&] {
-        require(options.layer.empty() || options.layer == "X", "its format has no layers; leave --layer out");
-    };
-    if (is_hdf5(file)) {
-        const h5::Node root = h5::open(file);
-        if (root.has("obs") && root.has("var")) return read_h5ad(root, file, options);
-        if (root.has("row_attrs") && root.has("col_attrs")) return read_loom(root, file, options);
-        require(!matrix_groups(root).empty(), "it is an HDF5 file, but not a 10x matrix, h5ad or loom; it holds ",
-                listed(root.children()));
-        require_no_layer();
-        return read_10x(root, file, options);
-    }
-    require(file.extension() != ".h5ad" && file.extension() != ".h5" && file.extension() != ".loom",
-            "it is not HDF5: ", h5::damaged);
-    require_no_layer();
-    if (plain_name(file).ends_with(".mtx")) return read_mtx(file, options);
+inline void check_no_layer_is_asked(const ReadOptions& options) {
+    expect(options.layer.empty() || options.layer == "X", "its format has no layers; leave --layer out");
+}
+
+/// The format is told from what the file holds, whatever its name.
+inline Dataset read_hdf5(const Path& file, const ReadOptions& options) {
+    const h5::Node root = h5::open(file);
+    if (root.has("obs") && root.has("var")) return read_h5ad(root, file, options);
+    if (root.has("row_attrs") && root.has("col_attrs")) return read_loom(root, file, options);
+    expect(!matrix_groups(root).empty(), "it is an HDF5 file, but not a 10x matrix, h5ad or loom; it holds {}",
+           listed(root.children()));
+    check_no_layer_is_asked(options);
+    return read_10x(root, file, options);
+}
+
+inline Dataset read_text(const Path& file, const ReadOptions& options) {
+    expect(!is_named_as_hdf5(file), "it is not HDF5: {}", h5::damaged);
+    check_no_layer_is_asked(options);
+    if (is_named_as_mtx(file)) return read_mtx(file, options);
     TextFile text(file);
     return parse_dense(text, options);
+}
+
+inline void check_is_counts(const Dataset& data) {
+    expect(data.obs.size() > 0 && data.var.size() > 0, "it has no barcodes or no features");
+    if (data.matrix.empty()) {
+        expect(data.not_counts.empty(), "the values are not counts: they look {}. Give the raw counts",
+               data.not_counts);
+    } else {
+        expect(data.not_counts.empty(),
+               "the values in {} are not counts: they look {}. Give the raw counts, or name their layer with --layer",
+               data.matrix, data.not_counts);
+    }
+}
+
+inline Dataset read_located(const Located& found, const ReadOptions& options) {
+    Dataset data = is_hdf5(found.matrix) ? read_hdf5(found.matrix, options) : read_text(found.matrix, options);
+    data.source = found.matrix;
+    data.cell_calls = found.cell_calls;
+    const bool already_judged = data.format == "h5ad";  // that is how its matrix was chosen
+    if (!already_judged) data.not_counts = judge_values(data.counts).not_counts;
+    if (!options.any_values) check_is_counts(data);
+    return data;
 }
 
 }  // namespace detail
@@ -47,18 +83,7 @@ inline Dataset read_file(const Path& file, const ReadOptions& options) {
 /// it may be thrown only when its block is read.
 inline Dataset read(const Path& input, const ReadOptions& options = {}) {
     const Located found = naming(input, [&] { return locate(input, options.prefer_raw); });
-    return naming(found.matrix, [&] {
-        Dataset data = detail::read_file(found.matrix, options);
-        data.source = found.matrix;
-        data.cell_calls = found.cell_calls;
-        if (data.format != "h5ad") data.not_counts = judge_values(data.counts).not_counts;
-        if (options.any_values) return data;
-        detail::require(data.obs.size() > 0 && data.var.size() > 0, "it has no barcodes or no features");
-        detail::require(data.not_counts.empty(), "the values", data.matrix.empty() ? "" : " in " + data.matrix,
-                        " are not counts: they look ", data.not_counts, ". Give the raw counts",
-                        data.matrix.empty() ? "" : ", or name their layer with --layer");
-        return data;
-    });
+    return naming(found.matrix, [&] { return detail::read_located(found, options); });
 }
 
 }  // namespace limpid::io

@@ -1,46 +1,80 @@
 #pragma once
 
+// Writing a data set in the format that the output's name asks for. Each format's writer is in formats/.
+
+#include <cstddef>
+#include <string>
 #include <vector>
 
+#include <limpid/core/progress.hpp>
+#include <limpid/dataset/dataset.hpp>
+#include <limpid/dataset/extras.hpp>
+#include <limpid/dataset/format.hpp>
+#include <limpid/io/detail/file_names.hpp>
 #include <limpid/io/formats/write_10x.hpp>
 #include <limpid/io/formats/write_h5ad.hpp>
+#include <limpid/io/output.hpp>
 
 namespace limpid::io {
 
+/// The formats that are written. Those of 10x hold only counts and names.
 enum class Format { h5ad, hdf5_10x, folder_10x };
 
+/// The format that a name asks for. It is a folder unless its extension is that of some format.
 inline Format format_of(const Path& output) {
     const std::string extension = lower(output.extension().string());
-    for (const char* unwritten :
-         {".loom", ".csv", ".tsv", ".txt", ".mtx", ".gz", ".rds", ".hdf5", ".h5a", ".zarr", ".html"}) {
-        if (extension == unwritten)
-            throw FileError(output,
-                            "limpid writes .h5ad, .h5 (10x) or a folder (10x MatrixMarket); change the extension");
+    if (extension == ".h5ad") return Format::h5ad;
+    if (extension == ".h5") return Format::hdf5_10x;
+    const detail::Words not_written{".loom", ".csv",  ".tsv", ".txt",  ".mtx", ".gz",
+                                    ".rds",  ".hdf5", ".h5a", ".zarr", ".html"};
+    if (detail::is_one_of(extension, not_written)) {
+        throw FileError(output, "limpid writes .h5ad, .h5 (10x) or a folder (10x MatrixMarket); change the extension");
     }
-    return extension == ".h5ad" ? Format::h5ad : extension == ".h5" ? Format::hdf5_10x : Format::folder_10x;
+    return Format::folder_10x;
 }
+
+namespace detail {
+
+inline void check_column_lengths(const Table& table, std::size_t rows) {
+    for (const Column& column : table.columns) {
+        expect(column.size() == rows, "column {} has the wrong length", shown(column.name));
+    }
+}
+
+inline void check_annotations_fit(const Dataset& data) {
+    expect(data.obs.size() == data.counts.n_cells() && data.var.size() == data.counts.n_genes(),
+           "obs and var must name every cell and gene");
+    check_column_lengths(data.obs, data.obs.size());
+    check_column_lengths(data.var, data.var.size());
+    check_column_lengths(data.obsm, data.obs.size());
+}
+
+}  // namespace detail
 
 /// A result in the format that its name asks for. It is claimed when this is made, and appears when `write` returns.
 class ResultFile {
 public:
+    /// Throws if `target` cannot be written, or is one of the `inputs`.
     explicit ResultFile(const Path& target, const std::vector<Path>& inputs = {})
         : format_(format_of(target)),
           output_(target, inputs, format_ == Format::folder_10x ? Output::Kind::folder : Output::Kind::file) {}
 
     Format format() const { return format_; }
 
+    /// Call it once. Only h5ad takes the `extras`.
     void write(const Dataset& data, const Extras& extras = {}, const ProgressCallback& progress = {}) const {
-        detail::require(data.obs.size() == data.counts.n_cells() && data.var.size() == data.counts.n_genes(),
-                        "obs and var must name every cell and gene");
-        for (const Table* table : {&data.obs, &data.var, &data.obsm}) {
-            for (const Column& column : table->columns) {
-                detail::require(column.size() == (table == &data.var ? data.var : data.obs).size(), "column ",
-                                shown(column.name), " has the wrong length");
-            }
+        detail::check_annotations_fit(data);
+        switch (format_) {
+            case Format::h5ad:
+                detail::write_h5ad(output_.partial(), data, extras, progress);
+                break;
+            case Format::hdf5_10x:
+                detail::write_10x_h5(output_.partial(), data, progress);
+                break;
+            case Format::folder_10x:
+                detail::write_10x_folder(output_.partial(), data, progress);
+                break;
         }
-        if (format_ == Format::h5ad) write_h5ad(output_.partial(), data, extras, progress);
-        if (format_ == Format::hdf5_10x) write_10x_h5(output_.partial(), data, progress);
-        if (format_ == Format::folder_10x) write_10x_folder(output_.partial(), data, progress);
         output_.commit();
     }
 

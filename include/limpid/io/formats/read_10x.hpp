@@ -1,94 +1,126 @@
 #pragma once
 
+// 10x HDF5. Cell Ranger 3 and later write one group, `matrix`; Cell Ranger 2 wrote a group for each genome.
+
+#include <cstddef>
+#include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include <limpid/io/hdf5/matrix.hpp>
+#include <limpid/core/any_counts.hpp>
+#include <limpid/dataset/dataset.hpp>
+#include <limpid/dataset/format.hpp>
+#include <limpid/io/hdf5/sparse_matrix.hpp>
+#include <limpid/io/hdf5/values.hpp>
+#include <limpid/io/read_options.hpp>
 
-namespace limpid::io {
+namespace limpid::io::detail {
 
-namespace detail {
-
-inline Column as_categories(std::string name, const Strings& strings) {
-    return categorical_of(std::move(name), strings.size(), [&](std::size_t i) { return strings[i]; });
-}
-
-/// One group in the layout of Cell Ranger 2 or 3.
-inline Dataset read_10x_group(const h5::Node& group, const Path& file, const ReadOptions& options) {
-    const auto shape = h5::read_numbers<std::int64_t>(group["shape"]);
-    require(shape.size() == 2, "its shape does not have two numbers: ", h5::damaged);
-    Dataset data{.format = "10x HDF5"};
-    sparse_matrix(group, shape[1], shape[0], true, file, options).move_into(data, options);
-    data.obs.index = h5::read_strings(group["barcodes"]);
-    const bool modern = group.has("features");
-    const h5::Node features = modern ? group["features"] : group;
-    data.var.index = h5::read_strings(features[modern ? "name" : "gene_names"]);
-    data.var.columns.push_back({"gene_ids", h5::read_strings(features[modern ? "id" : "genes"])});
-    for (const auto& name : modern ? features.children() : std::vector<std::string>()) {
-        const h5::Node node = features[name];
-        if (name == "id" || name == "name" || name.starts_with('_') || !node.is_dataset() ||
-            node.size() != data.var.size())
-            continue;
-        if (name == "feature_type" || name == "genome") {
-            data.var.columns.push_back(
-                as_categories(name == "genome" ? name : "feature_types", h5::read_strings(node)));
-        } else {
-            data.var.columns.push_back({name, h5::read_values(node)});
-        }
-    }
-    require(data.obs.size() == data.counts.n_cells() && data.var.size() == data.counts.n_genes() &&
-                data.var.columns[0].size() == data.var.size(),
-            "its shape is ", shape[1], " barcodes by ", shape[0], " features, but it names ", data.obs.size(), " and ",
-            data.var.size(), ": ", h5::damaged);
-    return data;
-}
-
-}  // namespace detail
-
-/// The root groups that hold a matrix: `matrix`, or one for each genome.
+/// The names of the root's groups that hold a matrix.
 inline std::vector<std::string> matrix_groups(const h5::Node& root) {
     auto names = root.has("matrix") ? std::vector<std::string>{"matrix"} : root.children();
-    std::erase_if(names,
-                  [&](const std::string& name) { return !root[name].has("indptr") || !root[name].has("barcodes"); });
+    const auto is_other = [&](const std::string& name) {
+        return !root[name].has("indptr") || !root[name].has("barcodes");
+    };
+    std::erase_if(names, is_other);
     return names;
 }
 
-/// Several genomes are set side by side.
-inline Dataset read_10x(const h5::Node& root, const Path& file, const ReadOptions& options) {
-    const auto names = matrix_groups(root);
-    if (names.size() == 1) return detail::read_10x_group(root[names[0]], file, options);
-    Dataset data{.format = "10x HDF5"};
+/// Cell Ranger 2's lists, which lie in the matrix's own group. The ids are the first column.
+inline Table read_10x_genes(const h5::Node& group) {
+    Table var{h5::read_strings(group["gene_names"])};
+    var.columns.push_back({"gene_ids", h5::read_strings(group["genes"])});
+    return var;
+}
+
+/// The later group `features`: the ids first, and then whatever else has a value for each feature.
+inline Table read_10x_features(const h5::Node& features) {
+    Table var{h5::read_strings(features["name"])};
+    var.columns.push_back({"gene_ids", h5::read_strings(features["id"])});
+    for (const std::string& name : features.children()) {
+        const h5::Node node = features[name];
+        if (name == "id" || name == "name" || name.starts_with('_')) continue;
+        if (!node.is_dataset() || node.size() != var.size()) continue;
+        if (name == "feature_type") {
+            var.columns.push_back(categorical_of("feature_types", h5::read_strings(node)));
+        } else if (name == "genome") {
+            var.columns.push_back(categorical_of(name, h5::read_strings(node)));
+        } else {
+            var.columns.push_back({name, h5::read_values(node)});
+        }
+    }
+    return var;
+}
+
+inline Dataset read_10x_group(const h5::Node& group, const Path& file, const ReadOptions& options) {
+    const auto extent = h5::read_numbers<std::int64_t>(group["shape"]);
+    expect(extent.size() == 2, "its shape does not have two numbers: {}", h5::damaged);
+    const MatrixShape shape{.cells = static_cast<std::size_t>(extent[1]), .genes = static_cast<std::size_t>(extent[0])};
+    Dataset data = dataset_of(sparse_matrix(group, shape, file, options), options);
+    data.obs.index = h5::read_strings(group["barcodes"]);
+    data.var = group.has("features") ? read_10x_features(group["features"]) : read_10x_genes(group);
+    const std::size_t n_ids = data.var.columns[0].size();
+    expect(data.obs.size() == shape.cells && data.var.size() == shape.genes && n_ids == shape.genes,
+           "its shape is {} barcodes by {} features, but it names {} and {}: {}", shape.cells, shape.genes,
+           data.obs.size(), data.var.size(), h5::damaged);
+    return data;
+}
+
+/// Cells [first, last) of matrices of the same cells, with the genes of each after those of the one before.
+inline Csr<> side_by_side(const std::vector<AnyCounts>& parts, std::size_t first, std::size_t last) {
+    Csr<> cells;
+    std::vector<AnyCounts::Block> blocks;
+    std::vector<std::size_t> first_genes;
+    for (const AnyCounts& part : parts) {
+        blocks.push_back(part.block(first, last));
+        first_genes.push_back(cells.width);
+        cells.width += part.n_genes();
+    }
+    for (std::size_t i = 0; i < last - first; ++i) {
+        for (std::size_t p = 0; p < parts.size(); ++p) {
+            const auto genes = blocks[p].genes(i);
+            const auto counts = blocks[p].counts(i);
+            for (std::size_t j = 0; j < genes.size(); ++j) cells.push(first_genes[p] + genes[j], counts[j]);
+        }
+        cells.end_cell();
+    }
+    return cells;
+}
+
+/// The groups of several genomes, side by side.
+inline Dataset read_10x_genomes(const h5::Node& root, const Path& file, const ReadOptions& options) {
+    Dataset data;
     std::vector<AnyCounts> parts;
-    Strings ids, genomes;
-    for (const auto& name : names) {
-        const Dataset part = detail::read_10x_group(root[name], file, options);
-        detail::require(parts.empty() || part.obs.index == data.obs.index,
-                        "its genomes have different barcodes; save each in a file of its own");
-        data.obs = part.obs;
+    Strings ids;
+    Strings genomes;
+    for (const std::string& genome : matrix_groups(root)) {
+        Dataset part = read_10x_group(root[genome], file, options);
+        expect(parts.empty() || part.obs.index == data.obs.index,
+               "its genomes have different barcodes; save each in a file of its own");
+        data.obs = std::move(part.obs);
         data.bytes_held += part.bytes_held;
         parts.push_back(part.counts);
         for (std::size_t g = 0; g < part.var.size(); ++g) {
             data.var.index.push_back(part.var.index[g]);
             ids.push_back(part.var.columns[0].text(g));
-            genomes.push_back(name);
+            genomes.push_back(genome);
         }
     }
-    data.var.columns = {{"gene_ids", ids}, detail::as_categories("genome", genomes)};
-    data.counts =
-        AnyCounts(data.obs.size(), ids.size(), [parts, width = ids.size()](std::size_t first, std::size_t last) {
-            std::vector<AnyCounts::Block> blocks;
-            blocks.reserve(parts.size());
-            for (const auto& part : parts) blocks.push_back(part.block(first, last));
-            Csr<> out{.width = width};
-            for (std::size_t i = 0; i < last - first; ++i, out.end_cell()) {
-                for (std::size_t p = 0, shift = 0; p < parts.size(); shift += parts[p++].n_genes()) {
-                    for (std::size_t j = 0; j < blocks[p].genes(i).size(); ++j)
-                        out.push(shift + blocks[p].genes(i)[j], blocks[p].counts(i)[j]);
-                }
-            }
-            return AnyCounts::Block(std::move(out));
-        });
+    data.var.columns = {{"gene_ids", ids}, categorical_of("genome", genomes)};
+    const auto lend = [parts](std::size_t first, std::size_t last) {
+        return AnyCounts::Block(side_by_side(parts, first, last));
+    };
+    data.counts = AnyCounts(data.obs.size(), data.var.size(), lend);
     return data;
 }
 
-}  // namespace limpid::io
+inline Dataset read_10x(const h5::Node& root, const Path& file, const ReadOptions& options) {
+    const std::vector<std::string> groups = matrix_groups(root);
+    Dataset data =
+        groups.size() == 1 ? read_10x_group(root[groups[0]], file, options) : read_10x_genomes(root, file, options);
+    data.format = "10x HDF5";
+    return data;
+}
+
+}  // namespace limpid::io::detail

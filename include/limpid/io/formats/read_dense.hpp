@@ -1,173 +1,103 @@
 #pragma once
 
-// A dense CSV or TSV table of counts with names along both edges.
+// A dense CSV or TSV table as a data set. Its names tell whether its rows are genes or cells.
 
-#include <charconv>
-#include <cmath>
-#include <optional>
+#include <algorithm>
+#include <cstddef>
 #include <string>
-#include <vector>
+#include <string_view>
+#include <utility>
 
+#include <limpid/core/csr.hpp>
 #include <limpid/core/sparse_product.hpp>
 #include <limpid/dataset/dataset.hpp>
-#include <limpid/io/text/delimited.hpp>
+#include <limpid/dataset/format.hpp>
+#include <limpid/io/detail/file_names.hpp>
+#include <limpid/io/limits.hpp>
+#include <limpid/io/read_options.hpp>
+#include <limpid/io/text/dense_table.hpp>
 
-namespace limpid::io {
+namespace limpid::io::detail {
 
-namespace detail {
-
-inline std::optional<float> parse_count(std::string_view field) {
-    if (field.size() == 1 && field[0] >= '0' && field[0] <= '9') return static_cast<float>(field[0] - '0');
-    if (field.starts_with('+')) field.remove_prefix(1);
-    double value = 0;
-    const auto parsed = std::from_chars(field.data(), field.data() + field.size(), value);
-    if (parsed.ec != std::errc() || parsed.ptr != field.data() + field.size() || !(std::abs(value) <= 1e30)) return {};
-    return static_cast<float>(value);
+/// Whether the name has a barcode in it, or starts as a made-up name of a cell would.
+inline bool looks_like_cell(std::string_view name) {
+    constexpr std::size_t shortest_barcode = 10;  // shorter runs of these letters could stand in a gene's symbol
+    std::size_t bases = 0;
+    for (const char c : name) {
+        const bool is_base = c == 'A' || c == 'C' || c == 'G' || c == 'T';
+        bases = is_base ? bases + 1 : 0;
+        if (bases == shortest_barcode) return true;
+    }
+    const std::string small = lower(name);
+    return small.starts_with("cell") || small.starts_with("barcode");
 }
 
-/// Positive if the names look like genes, negative if like cells.
+/// Whether the name is an Ensembl id, a mitochondrial or made-up gene, or one that most tables have.
+inline bool looks_like_gene(std::string_view name) {
+    const std::string small = lower(name);
+    const bool is_ensembl_id = small.starts_with("ens") && small.find("g000") != std::string::npos;
+    if (is_ensembl_id || small.starts_with("gene") || small.starts_with("mt-")) return true;
+    const std::string symbol = small.substr(small.find_last_of("_|") + 1);  // after a genome or an id, if any
+    return is_one_of(symbol, {"actb", "gapdh", "malat1", "b2m", "eef1a1", "rpl13", "cd74", "cd3e", "vim"});
+}
+
+/// 1 if some names look like genes and none like cells, -1 if the reverse, and otherwise 0.
 inline int gene_likeness(const Strings& names) {
-    bool genes = false, cells = false;
-    for (std::size_t i = 0; i < std::min<std::size_t>(names.size(), 100'000); ++i) {
-        const std::string name = lower(names[i]), symbol = name.substr(name.find_last_of("_|") + 1);
-        std::size_t bases = 0;
-        for (const char c : names[i])
-            cells |= (bases = c == 'A' || c == 'C' || c == 'G' || c == 'T' ? bases + 1 : 0) >= 10;
-        cells |= name.starts_with("cell") || name.starts_with("barcode");
-        genes |= name.starts_with("gene") || name.starts_with("mt-") ||
-                 (name.starts_with("ens") && name.find("g000") != std::string::npos);
-        for (const char* common : {"actb", "gapdh", "malat1", "b2m", "eef1a1", "rpl13", "cd74", "cd3e", "vim"})
-            genes |= symbol == common;
+    constexpr std::size_t names_tried = 100'000;  // more than a genome has genes, and not all of millions of barcodes
+    bool genes = false;
+    bool cells = false;
+    for (std::size_t i = 0; i < std::min(names.size(), names_tried); ++i) {
+        genes = genes || looks_like_gene(names[i]);
+        cells = cells || looks_like_cell(names[i]);
     }
     return static_cast<int>(genes) - static_cast<int>(cells);
 }
 
-struct DenseRows {
-    Strings names;
-    Csr<> values;
-    std::string like_thousands = {};  ///< a value such as 1.200
-    bool has_decimals = false;        ///< a value with a point that can only be a decimal one
-};
-
-inline DenseRows parse_dense_rows(std::string_view text, char separator, std::size_t width) {
-    DenseRows rows{{}, {.width = width}};
-    while (!text.empty()) {
-        std::string name;
-        std::size_t fields = 0, numbers = 0;
-        take_record(text, separator, [&](std::string_view field) {
-            if (fields++ == 0) return static_cast<void>(name = field);
-            if (field.empty()) return;
-            const auto value = parse_count(field);
-            if (!value) [[unlikely]] {
-                throw InputError(
-                    concat("row ", shown(name), " holds ", shown(field),
-                           ", which is not a number. Write counts "
-                           "with a decimal point and no thousands separator, and keep only names and counts"));
-            }
-            if (const std::size_t point = field.size() > 1 ? field.find('.') : std::string_view::npos;
-                point != std::string_view::npos) {
-                if (point >= 1 && point <= 3 && field.size() == point + 4 && field[0] != '0')
-                    rows.like_thousands = field;
-                rows.has_decimals |= field != rows.like_thousands;
-            }
-            if (*value != 0) rows.values.push(fields - 2, *value);
-            numbers += fields <= width + 1 ? 1 : width + 1;
-        });
-        if (name.empty() && numbers == 0) continue;
-        require(numbers == width && !name.empty(), "row ", shown(name), " should have a name and ", width,
-                " counts, one for each column; fill any empty fields with 0, or download the file again if it is cut "
-                "short");
-        require_utf8(name);
-        rows.names.push_back(name);
-        rows.values.end_cell();
-    }
-    return rows;
+/// What the rows are. The names along the edges decide, and the corner only where they do not.
+inline Rows detect_rows(const DenseTable& table) {
+    const int by_edges = gene_likeness(table.rows) - gene_likeness(table.header.columns);
+    const int evidence = by_edges != 0 ? by_edges : gene_likeness(table.header.corner);
+    expect(evidence != 0,
+           "its names do not show whether rows are genes or cells; say which with --rows genes or --rows cells");
+    return evidence > 0 ? Rows::genes : Rows::cells;
 }
 
-/// Spreadsheets invite a row or column of totals, and a table may lack its column of names.
-inline void check_names(const Strings& rows, const Strings& columns) {
-    bool numbers = true;
-    for (const Strings* names : {&rows, &columns}) {
-        for (std::size_t i = 0; i < names->size(); ++i) {
-            const std::string name = lower((*names)[i]);
-            require(name != "total" && name != "totals" && name != "sum" && name != "grand total",
-                    "it has a row or column ", shown((*names)[i]), ", which would pass for a gene or cell; delete it");
-            numbers &= names != &rows || parse_count(name).has_value();
-        }
+/// Spreadsheets invite a row or column of totals.
+inline void check_none_is_a_total(const Strings& names) {
+    for (const auto name : names) {
+        if (!is_one_of(lower(name), {"total", "totals", "sum", "grand total"})) continue;
+        throw InputError(
+            fmt::format("it has a row or column {}, which would pass for a gene or cell; delete it", shown(name)));
     }
-    require(!numbers || made_unique(rows) == rows,
-            "its first column holds numbers that repeat, not names; add the names of the rows");
 }
 
-}  // namespace detail
+/// A table may lack its column of names, and then has counts in their place.
+inline void check_rows_are_named(const Strings& names) {
+    const auto is_number = [](std::string_view name) { return parse_count(name).has_value(); };
+    const bool all_numbers = std::all_of(names.begin(), names.end(), is_number);
+    expect(!all_numbers || made_unique(names) == names,
+           "its first column holds numbers that repeat, not names; add the names of the rows");
+}
 
-/// The header is the last line before the first that is as wide as the table's body and ends in a number.
+/// Reads a table from a TextFile, or from anything else with its `next()`.
 template <class Source>
 Dataset parse_dense(Source& source, const ReadOptions& options) {
-    std::string first = source.next();
-    const auto ends_line = [](char c) { return c == '\n' || c == '\r'; };
-    for (std::string more;
-         std::count_if(first.begin(), first.end(), ends_line) < 24 && !(more = source.next()).empty();)
-        first += more;
-    std::string_view text = first;
-    const char separator = take_separator(text, "\t,;| ");
-    std::vector<std::pair<Record, std::string_view>> top;  // each with the text after it
-    for (std::string_view rest = text; !rest.empty() && top.size() < 12;) {
-        Record record;
-        take_record(rest, separator, [&](std::string_view field) { record.emplace_back(field); });
-        while (!record.empty() && record.back().empty()) record.pop_back();
-        if (!record.empty()) top.emplace_back(std::move(record), rest);
-    }
-    std::size_t fields = 0;
-    for (const auto& [record, rest] : top)
-        fields = detail::parse_count(record.back()) ? std::max(fields, record.size()) : fields;
-    const auto header = std::find_if(top.begin(), top.end(), [&](const auto& line) {
-        return line.first.size() + 1 >= fields && &line != &top.back() && (&line + 1)->first.size() == fields &&
-               detail::parse_count((&line + 1)->first[fields / 2]);
-    });
-    detail::require(
-        fields >= 2 && header != top.end() && header->first.size() <= fields,
-        "it is neither 10x HDF5, h5ad, loom nor MatrixMarket, nor a table of counts with a header and, in each "
-        "row, one name followed by numbers alone; "
-        "if it has further columns of text, delete them");
-    detail::require(
-        header == top.begin() || fields < 3 || (header - 1)->first.size() + 1 < std::max<std::size_t>(fields, 4),
-        "it has two header rows, starting with ", listed(header == top.begin() ? Record() : (header - 1)->first, 3),
-        "; keep only the one that names the columns");
-    const std::size_t width = fields - 1, corners = header->first.size() - width;
-    Strings columns, corner, rows;
-    for (std::size_t i = 0; i < header->first.size(); ++i) {
-        require_utf8(header->first[i]);
-        (i < corners ? corner : columns).push_back(header->first[i]);
-    }
-    std::vector<Csr<>> parts;
-    double bytes = 0;
-    std::string like_thousands;
-    bool has_decimals = false;
-    const auto parse = [&](const std::string& piece) { return detail::parse_dense_rows(piece, separator, width); };
-    parse_pieces(std::string(header->second), source, parse, [&](detail::DenseRows part) {
-        for (std::size_t i = 0; i < part.names.size(); ++i) rows.push_back(part.names[i]);
-        detail::require_memory(bytes += 16.0 * static_cast<double>(part.values.n_stored()), options.memory,
-                               "reading the table so far");
-        parts.push_back(std::move(part.values));
-        like_thousands = std::max(like_thousands, part.like_thousands), has_decimals |= part.has_decimals;
-    });
-    detail::require(like_thousands.empty() || has_decimals, "the point in ", shown(like_thousands),
-                    " may set thousands apart or mark decimals; save the table without thousands separators");
-    detail::check_names(rows, columns);
-    const int evidence =
-        2 * (detail::gene_likeness(rows) - detail::gene_likeness(columns)) + detail::gene_likeness(corner);
-    detail::require(
-        options.rows != Rows::detect || evidence != 0,
-        "its names do not show whether rows are genes or cells; say which with --rows genes or --rows cells");
-    const bool genes_in_rows = options.rows == Rows::detect ? evidence > 0 : options.rows == Rows::genes;
-    Dataset data{.obs = {genes_in_rows ? columns : rows},
-                 .var = {genes_in_rows ? rows : columns},
+    DenseTable table = parse_dense_table(source, options.memory);
+    check_none_is_a_total(table.rows);
+    check_none_is_a_total(table.header.columns);
+    check_rows_are_named(table.rows);
+    const Rows rows = options.rows == Rows::detect ? detect_rows(table) : options.rows;
+
+    const bool genes_in_rows = rows == Rows::genes;
+    const std::size_t width = table.header.columns.size();
+    Dataset data{.obs = {std::move(table.rows)},
+                 .var = {std::move(table.header.columns)},
                  .format = genes_in_rows ? "dense text, genes in rows" : "dense text, cells in rows"};
+    if (genes_in_rows) std::swap(data.obs, data.var);
     check_limits(data.obs.size(), data.var.size());
-    Csr<> matrix = stack_cells(std::move(parts), width);
+    Csr<> matrix = stack_cells(std::move(table.pieces), width);
     data.hold(genes_in_rows ? transposed(matrix) : std::move(matrix));
     return data;
 }
 
-}  // namespace limpid::io
+}  // namespace limpid::io::detail

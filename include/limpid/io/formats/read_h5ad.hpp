@@ -1,112 +1,165 @@
 #pragma once
 
+// h5ad of anndata 0.6 and later. It may hold several matrices, and the counts are found by their values.
+
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include <limpid/core/detail/parallel.hpp>
+#include <limpid/dataset/dataset.hpp>
+#include <limpid/dataset/format.hpp>
 #include <limpid/dataset/values.hpp>
-#include <limpid/io/formats/h5ad_table.hpp>
-#include <limpid/io/hdf5/matrix.hpp>
+#include <limpid/io/detail/file_names.hpp>
+#include <limpid/io/formats/read_h5ad_table.hpp>
+#include <limpid/io/hdf5/dense_matrix.hpp>
+#include <limpid/io/hdf5/sparse_matrix.hpp>
+#include <limpid/io/hdf5/values.hpp>
+#include <limpid/io/read_options.hpp>
 
 namespace limpid::io {
-
 namespace detail {
 
+/// A dense, CSR or CSC matrix of cells by genes.
 inline StoredMatrix h5ad_matrix(const h5::Node& node, const Path& file, const ReadOptions& options) {
-    if (node.is_dataset()) return dense_matrix(node, true, file);
-    const bool old = node.has_attribute("h5sparse_format");
+    if (node.is_dataset()) return dense_matrix(node, Rows::cells, file);
+    const bool old = node.has_attribute("h5sparse_format");  // up to anndata 0.6
     const std::string layout = h5::text_attribute(node, old ? "h5sparse_format" : "encoding-type");
-    const auto shape = h5::read_numbers<std::int64_t>(node.attribute(old ? "h5sparse_shape" : "shape"));
-    require(shape.size() == 2 && (layout.starts_with("csr") || layout.starts_with("csc")), shown(node.path()),
-            " is neither a dense, a CSR nor a CSC matrix");
-    return sparse_matrix(node, shape[0], shape[1], layout.starts_with("csr"), file, options);
+    const auto extent = h5::read_numbers<std::int64_t>(node.attribute(old ? "h5sparse_shape" : "shape"));
+    expect(extent.size() == 2 && (layout.starts_with("csr") || layout.starts_with("csc")),
+           "{} is neither a dense, a CSR nor a CSC matrix", shown(node.path()));
+    const MatrixShape shape{.cells = static_cast<std::size_t>(extent[0]),
+                            .genes = static_cast<std::size_t>(extent[1]),
+                            .cells_in_rows = layout.starts_with("csr")};
+    return sparse_matrix(node, shape, file, options);
 }
 
-/// Where to look for the counts, the likeliest first.
-inline std::vector<std::string> candidate_matrices(const h5::Node& root, const std::string& asked) {
-    const auto layers = root.has("layers") ? root["layers"].children() : std::vector<std::string>();
+/// Where the matrix that is `asked` for may be or, if none is, where the counts may be. The likeliest comes first.
+inline std::vector<std::string> possible_paths(const std::string& asked, const std::vector<std::string>& layers) {
+    if (asked == "raw") return {"layers/raw", "raw/X", "raw.X"};
+    if (asked == "X" || asked == "raw/X" || asked.starts_with("layers/")) return {asked};
+    if (!asked.empty()) return {fmt::format("layers/{}", asked)};
     std::vector<std::string> paths{"X"};
-    for (const auto& layer : layers) {
-        const std::string name = lower(layer);
-        if (name == "counts" || name == "raw_counts" || name == "count") paths.push_back("layers/" + layer);
+    for (const std::string& layer : layers) {
+        if (is_one_of(lower(layer), {"counts", "raw_counts", "count"})) {
+            paths.push_back(fmt::format("layers/{}", layer));
+        }
     }
     paths.insert(paths.end(), {"raw/X", "raw.X"});
-    if (asked == "raw") {
-        paths = {"layers/raw", "raw/X", "raw.X"};
-    } else if (!asked.empty()) {
-        paths = {asked == "X" || asked == "raw/X" || asked.starts_with("layers/") ? asked : "layers/" + asked};
-    }
-    std::erase_if(paths, [&](const std::string& path) { return !has_path(root, path); });
-    require(!paths.empty(), "it has no matrix ", shown(asked.empty() ? "X" : asked), "; its layers are ",
-            listed(layers), ". Name one with --layer");
+    return paths;
+}
+
+/// Those of them that exist, and only the first if a matrix is asked for.
+inline std::vector<std::string> candidate_paths(const h5::Node& root, const std::string& asked) {
+    const std::vector<std::string> layers = h5::children_if_any(root, "layers");
+    std::vector<std::string> paths = possible_paths(asked, layers);
+    std::erase_if(paths, [&](const std::string& path) { return !h5::has_path(root, path); });
+    expect(!paths.empty(), "it has no matrix {}; its layers are {}. Name one with --layer",
+           shown(asked.empty() ? "X" : asked), listed(layers));
     if (!asked.empty()) paths.resize(1);
     return paths;
 }
 
-inline void read_obsm(const h5::Node& root, const Path& file, const ReadOptions& options, Dataset& data) {
-    const h5::Node obsm = root["obsm"];
-    const auto check = [&](const std::string& name, std::size_t rows) {
-        require(rows == data.obs.size(), "obsm ", shown(name), " has ", rows, " rows, not ", data.obs.size(), ": ",
-                h5::damaged);
-    };
-    if (obsm.is_dataset()) {  // up to anndata 0.6: a compound of arrays
-        for (const auto& name : h5::fields(obsm)) {
-            const h5::Id type(
-                h5::get(H5Tget_member_type, *obsm.type(), h5::get(H5Tget_member_index, *obsm.type(), name.c_str())));
-            hsize_t width = 0;
-            if (h5::attempt(H5Tget_array_ndims, *type) != 1) continue;
-            h5::get(H5Tget_array_dims2, *type, &width);
-            check(name, obsm.size());
-            h5::check_claim(obsm);
-            std::vector<double> values(obsm.size() * width);
-            h5::detail::read_as(obsm, *h5::Id(h5::get(H5Tarray_create2, h5::native_type<double>(), 1, &width)), name,
-                                values.data());
-            data.obsm.columns.push_back({.name = name, .values = std::move(values), .row_shape = {width}});
-        }
+/// One of a file's matrices, and what its values seem to be.
+struct Candidate {
+    std::string path;
+    StoredMatrix matrix;
+    Verdict verdict;
+
+    bool is_counts() const { return verdict.not_counts.empty(); }
+};
+
+/// The first matrix of whole counts, else the first of fractional counts, else the first. A result of `sweep` has its
+/// counts in X, even if they are fractional.
+inline Candidate best_matrix(const h5::Node& root, const Path& file, const ReadOptions& options) {
+    const bool swept = h5::has_path(root, "uns/limpid") && options.layer.empty() && root["uns"].has("beta_hat");
+    std::optional<Candidate> best;
+    for (const std::string& path : candidate_paths(root, options.layer)) {
+        const StoredMatrix matrix = h5ad_matrix(root[path], file, options);
+        Candidate candidate{path, matrix, judge_values(matrix.counts)};
+        if (candidate.is_counts() && (candidate.verdict.whole || (swept && path == "X"))) return candidate;
+        if (!best || (candidate.is_counts() && !best->is_counts())) best = std::move(candidate);
     }
-    for (const auto& name : obsm.children()) {
+    return std::move(*best);
+}
+
+/// `raw` has genes of its own.
+inline std::string var_path_for(const std::string& matrix_path) {
+    if (matrix_path == "raw/X") return "raw/var";
+    if (matrix_path == "raw.X") return "raw.var";
+    return "var";
+}
+
+/// The counts with `obs` and `var`, which HDF5 reads while other threads decode the counts.
+inline Dataset annotated_counts(const h5::Node& root, Candidate chosen, const ReadOptions& options) {
+    Dataset data;
+    Table obs;
+    Table var;
+    for_tasks(2, [&](std::size_t task) {
+        if (task == 0) {
+            data = dataset_of(std::move(chosen.matrix), options);
+        } else {
+            obs = read_table(root, root["obs"]);
+            var = read_table(root, root[var_path_for(chosen.path)]);
+        }
+    });
+    expect(obs.size() == data.counts.n_cells() && var.size() == data.counts.n_genes(),
+           "{} has {} barcodes and {} features, but obs and var name {} and {}: {}", chosen.path, data.counts.n_cells(),
+           data.counts.n_genes(), obs.size(), var.size(), h5::damaged);
+    data.obs = std::move(obs);
+    data.var = std::move(var);
+    data.matrix = chosen.path;
+    data.not_counts = chosen.verdict.not_counts;
+    return data;
+}
+
+inline void check_obsm_rows(const std::string& name, std::size_t rows, std::size_t cells) {
+    expect(rows == cells, "obsm {} has {} rows, not {}: {}", shown(name), rows, cells, h5::damaged);
+}
+
+/// Up to anndata 0.6, obsm is a compound dataset with an array in each field.
+inline std::vector<Column> read_compound_obsm(const h5::Node& obsm, std::size_t cells) {
+    std::vector<Column> arrays;
+    for (const std::string& name : h5::fields(obsm)) {
+        const std::optional<std::size_t> width = h5::array_length(obsm, name);
+        if (!width) continue;
+        check_obsm_rows(name, obsm.size(), cells);
+        arrays.push_back({.name = name, .values = h5::read_array_field(obsm, name, *width), .row_shape = {*width}});
+    }
+    return arrays;
+}
+
+/// Adds the arrays, sparse matrices and data frames of obsm to `data`, and passes over anything else there.
+inline void add_obsm(const h5::Node& root, const Path& file, const ReadOptions& options, Dataset& data) {
+    const h5::Node obsm = root["obsm"];
+    const std::size_t cells = data.obs.size();
+    if (obsm.is_dataset()) data.obsm.columns = read_compound_obsm(obsm, cells);
+    for (const std::string& name : obsm.children()) {
         const h5::Node node = obsm[name];
         if (node.is_dataset()) {
-            check(name, data.obsm.columns.emplace_back(read_column(obsm, name)).size());
+            data.obsm.columns.push_back(read_column(obsm, name));
+            check_obsm_rows(name, data.obsm.columns.back().size(), cells);
         } else if (node.has("indptr")) {
-            check(name, (data.obsm_sparse[name] = h5ad_matrix(node, file, options).counts).n_cells());
+            data.obsm_sparse[name] = h5ad_matrix(node, file, options).counts;
+            check_obsm_rows(name, data.obsm_sparse[name].n_cells(), cells);
         } else if (node.has_attribute("_index")) {
-            check(name, (data.obsm_tables[name] = read_table(root, node)).size());
+            data.obsm_tables[name] = read_table(root, node);
+            check_obsm_rows(name, data.obsm_tables[name].size(), cells);
         }
     }
+}
+
+inline Dataset read_h5ad(const h5::Node& root, const Path& file, const ReadOptions& options) {
+    Dataset data = annotated_counts(root, best_matrix(root, file, options), options);
+    data.format = "h5ad";
+    if (root.has("obsm")) add_obsm(root, file, options, data);
+    return data;
 }
 
 }  // namespace detail
-
-/// Takes the first matrix of whole numbers among X, layers/counts and raw, and failing that the first of fractional
-/// counts. A result of limpid's own has its counts in X.
-inline Dataset read_h5ad(const h5::Node& root, const Path& file, const ReadOptions& options) {
-    const bool ours = h5::has_path(root, "uns/limpid") && options.layer.empty() && root["uns"].has("beta_hat");
-    Dataset data{.format = "h5ad"};
-    std::optional<StoredMatrix> best;
-    int best_rank = -1;
-    for (const auto& path : detail::candidate_matrices(root, options.layer)) {
-        StoredMatrix matrix = detail::h5ad_matrix(root[path], file, options);
-        const Verdict verdict = judge_values(matrix.counts);
-        const int rank = !verdict.not_counts.empty() ? 0 : verdict.whole || (ours && path == "X") ? 2 : 1;
-        if (rank <= best_rank) continue;
-        best = std::move(matrix), best_rank = rank, data.matrix = path, data.not_counts = verdict.not_counts;
-        if (rank == 2) break;
-    }
-    const std::size_t cells = best->counts.n_cells(), genes = best->counts.n_genes();
-    detail::for_tasks(2, [&](std::size_t task) {
-        if (task == 0) return best->move_into(data, options);
-        data.obs = detail::read_table(root, root["obs"]);
-        data.var = detail::read_table(root, root[data.matrix == "raw/X"   ? "raw/var"
-                                                 : data.matrix == "raw.X" ? "raw.var"
-                                                                          : "var"]);
-    });
-    detail::require(data.obs.size() == cells && data.var.size() == genes, data.matrix, " has ", cells, " barcodes and ",
-                    genes, " features, but obs and var name ", data.obs.size(), " and ", data.var.size(), ": ",
-                    h5::damaged);
-    if (root.has("obsm")) detail::read_obsm(root, file, options, data);
-    return data;
-}
 
 /// The genes of an h5ad file, without reading anything else.
 inline Table read_h5ad_var(const Path& file) {

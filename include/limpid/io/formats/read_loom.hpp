@@ -1,51 +1,82 @@
 #pragma once
 
-#include <initializer_list>
+// Loom: a dense matrix with genes in rows, and attributes whose names are by convention only.
+
+#include <algorithm>
+#include <cstddef>
 #include <string>
+#include <utility>
+#include <vector>
 
-#include <limpid/io/hdf5/matrix.hpp>
+#include <limpid/dataset/dataset.hpp>
+#include <limpid/dataset/format.hpp>
+#include <limpid/io/hdf5/dense_matrix.hpp>
+#include <limpid/io/hdf5/values.hpp>
+#include <limpid/io/read_options.hpp>
 
-namespace limpid::io {
+namespace limpid::io::detail {
 
-namespace detail {
-
-/// The first attribute of `index_names` that exists becomes the index; those of two dimensions go to `arrays`.
-inline Table read_loom_attributes(const h5::Node& group, std::size_t rows,
-                                  std::initializer_list<const char*> index_names, Table* arrays) {
-    const auto index =
-        std::find_if(index_names.begin(), index_names.end(), [&](const char* name) { return group.has(name); });
-    require(index != index_names.end(), shown(group.path()), " has no '", *index_names.begin(),
-            "' to name its rows; it has ", listed(group.children()));
-    Table table{h5::read_strings(group[*index])};
-    require(table.size() == rows, shown(*index), " has ", table.size(), " names for ", rows, " rows: ", h5::damaged);
-    for (const auto& name : group.children()) {
-        const auto shape = group[name].is_dataset() ? group[name].shape() : std::vector<hsize_t>();
-        if (name == *index || shape.empty() || shape[0] != rows) continue;
-        Table* into = shape.size() == 1 ? &table : arrays;
-        if (into == nullptr) continue;
-        into->put({.name = name == "Accession" ? "gene_ids" : name,
-                   .values = h5::read_values(group[name]),
-                   .row_shape = {shape.begin() + 1, shape.end()}});
-    }
-    return table;
+/// The layer that is asked for, else the one called counts, else the main matrix.
+inline std::string loom_matrix_path(const h5::Node& root, const std::string& asked) {
+    const std::vector<std::string> layers = h5::children_if_any(root, "layers");
+    const auto has_layer = [&](const std::string& name) { return std::count(layers.begin(), layers.end(), name) > 0; };
+    if (asked.empty()) return has_layer("counts") ? "layers/counts" : "matrix";
+    if (asked == "X") return "matrix";
+    expect(has_layer(asked), "it has no layer {}; its layers are {}", shown(asked), listed(layers));
+    return fmt::format("layers/{}", asked);
 }
 
-}  // namespace detail
+/// What is expected of `col_attrs` or of `row_attrs`.
+struct LoomAxis {
+    std::size_t rows = 0;
+    std::vector<std::string> index_names;  ///< the first of these that exists names the rows
+    bool with_arrays = false;              ///< whether attributes with several values a row are read
+};
+
+struct LoomAttributes {
+    Table table;
+    Table arrays = {};
+};
+
+/// Attributes that do not have a value for each row are left out.
+inline LoomAttributes read_loom_attributes(const h5::Node& group, const LoomAxis& axis) {
+    const auto exists = [&](const std::string& name) { return group.has(name); };
+    const auto index = std::find_if(axis.index_names.begin(), axis.index_names.end(), exists);
+    expect(index != axis.index_names.end(), "{} has no '{}' to name its rows; it has {}", shown(group.path()),
+           axis.index_names[0], listed(group.children()));
+    LoomAttributes attributes{.table = {h5::read_strings(group[*index])}};
+    expect(attributes.table.size() == axis.rows, "{} has {} names for {} rows: {}", shown(*index),
+           attributes.table.size(), axis.rows, h5::damaged);
+    for (const std::string& name : group.children()) {
+        const h5::Node node = group[name];
+        const h5::Shape shape = node.is_dataset() ? node.shape() : h5::Shape();
+        if (name == *index || shape.empty() || shape[0] != axis.rows) continue;
+        const bool is_array = shape.size() > 1;
+        if (is_array && !axis.with_arrays) continue;
+        Table& table = is_array ? attributes.arrays : attributes.table;
+        table.put({.name = name == "Accession" ? "gene_ids" : name,
+                   .values = h5::read_values(node),
+                   .row_shape = {shape.begin() + 1, shape.end()}});
+    }
+    return attributes;
+}
 
 inline Dataset read_loom(const h5::Node& root, const Path& file, const ReadOptions& options) {
-    Dataset data{.format = "loom",
-                 .matrix = options.layer.empty() || options.layer == "X" ? "matrix" : "layers/" + options.layer};
-    const auto layers = root.has("layers") ? root["layers"].children() : std::vector<std::string>();
-    const auto has_layer = [&](const std::string& name) { return std::count(layers.begin(), layers.end(), name) > 0; };
-    detail::require(data.matrix == "matrix" || has_layer(options.layer), "it has no layer ", shown(options.layer),
-                    "; its layers are ", listed(layers));
-    if (options.layer.empty() && has_layer("counts")) data.matrix = "layers/counts";
-    dense_matrix(root[data.matrix], false, file).move_into(data, options);
-    data.obs = detail::read_loom_attributes(root["col_attrs"], data.counts.n_cells(),
-                                            {"CellID", "obs_names", "cell_names", "Barcode"}, &data.obsm);
-    data.var = detail::read_loom_attributes(root["row_attrs"], data.counts.n_genes(),
-                                            {"Gene", "var_names", "gene_names", "Accession"}, nullptr);
+    const std::string matrix = loom_matrix_path(root, options.layer);
+    Dataset data = dataset_of(dense_matrix(root[matrix], Rows::genes, file), options);
+    data.format = "loom";
+    data.matrix = matrix;
+
+    const LoomAxis cells{.rows = data.counts.n_cells(),
+                         .index_names = {"CellID", "obs_names", "cell_names", "Barcode"},
+                         .with_arrays = true};
+    const LoomAxis genes{.rows = data.counts.n_genes(),
+                         .index_names = {"Gene", "var_names", "gene_names", "Accession"}};
+    LoomAttributes of_cells = read_loom_attributes(root["col_attrs"], cells);
+    data.obs = std::move(of_cells.table);
+    data.obsm = std::move(of_cells.arrays);
+    data.var = read_loom_attributes(root["row_attrs"], genes).table;
     return data;
 }
 
-}  // namespace limpid::io
+}  // namespace limpid::io::detail

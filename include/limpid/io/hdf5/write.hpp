@@ -1,18 +1,23 @@
 #pragma once
 
+// Writing HDF5 files, their groups, datasets and attributes. Nothing is compressed.
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
+#include <variant>
 #include <vector>
 
-#include <limpid/core/progress.hpp>
+#include <hdf5.h>
+
+#include <limpid/dataset/column.hpp>
+#include <limpid/dataset/path.hpp>
 #include <limpid/io/hdf5/node.hpp>
 #include <limpid/io/output.hpp>
 
 namespace limpid::io::h5 {
-
-using Shape = std::vector<hsize_t>;
 
 /// A call that only the disk can fail.
 template <class Function, class... Arguments>
@@ -26,7 +31,7 @@ auto put(Function function, Arguments... arguments) {
 template <class Fill>
 void write_file(const Path& path, const Fill& fill) {
     const Id access = file_access();
-    put(H5Pset_cache, *access, 0, 0, 0, 1.0);  // whole runs go straight to the file
+    put(H5Pset_cache, *access, 0, 0, 0, 1.0);  // no cache of chunks, so whole runs go straight to the file
     Id file(put(H5Fcreate, path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access));
     fill(Node(Id(put(H5Gopen2, *file, "/", H5P_DEFAULT))));
     put(H5Fflush, *file, H5F_SCOPE_LOCAL);
@@ -37,113 +42,140 @@ inline Node create_group(const Node& parent, const std::string& name) {
     return Node(Id(put(H5Gcreate2, parent.id(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)), name);
 }
 
-/// An empty shape makes a scalar.
-inline Id create_space(const Shape& shape, const hsize_t* most = nullptr) {
-    return Id(shape.empty() ? put(H5Screate, H5S_SCALAR)
-                            : put(H5Screate_simple, static_cast<int>(shape.size()), shape.data(), most));
+namespace detail {
+
+inline Id create_space(const Shape& shape) {
+    if (shape.empty()) return Id(put(H5Screate, H5S_SCALAR));
+    return Id(put(H5Screate_simple, static_cast<int>(shape.size()), shape.data(), nullptr));
 }
 
-/// With a `chunk`, the dataset has one dimension and can grow.
-inline Node create_dataset(const Node& parent, const std::string& name, hid_t type, const Shape& shape,
-                           hsize_t chunk = 0) {
+/// Without times, so that one result gives one file, and without filling numbers that are about to be written.
+inline Id create_layout(hid_t type) {
     const Turn turn;
-    const Id layout(put(H5Pcreate, H5P_DATASET_CREATE));
-    const hsize_t unlimited = H5S_UNLIMITED;
+    Id layout(put(H5Pcreate, H5P_DATASET_CREATE));
     put(H5Pset_obj_track_times, *layout, false);
     if (H5Tget_class(type) != H5T_STRING) put(H5Pset_fill_time, *layout, H5D_FILL_TIME_NEVER);
-    if (chunk > 0) put(H5Pset_chunk, *layout, 1, &chunk);
-    const Id space = create_space(shape, chunk > 0 ? &unlimited : nullptr);
+    return layout;
+}
+
+/// UTF-8 of variable length.
+inline Id string_type() {
+    const Turn turn;
+    Id type(put(H5Tcopy, H5T_C_S1));
+    put(H5Tset_size, *type, H5T_VARIABLE);
+    put(H5Tset_cset, *type, H5T_CSET_UTF8);
+    return type;
+}
+
+/// The enum that h5py reads as booleans.
+inline Id flag_type() {
+    constexpr std::int8_t no = 0;
+    constexpr std::int8_t yes = 1;
+    Id type(put(H5Tenum_create, native_type<std::int8_t>()));
+    put(H5Tenum_insert, *type, "FALSE", &no);
+    put(H5Tenum_insert, *type, "TRUE", &yes);
+    return type;
+}
+
+}  // namespace detail
+
+/// A dataset to be filled by `write_slab`.
+inline Node create_dataset(const Node& parent, const std::string& name, hid_t type, const Shape& shape) {
+    const Id layout = detail::create_layout(type);
+    const Id space = detail::create_space(shape);
     return Node(Id(put(H5Dcreate2, parent.id(), name.c_str(), type, *space, H5P_DEFAULT, *layout, H5P_DEFAULT)), name);
 }
 
-enum class As { dataset, attribute };
-
-inline Node write_raw(const Node& parent, const std::string& name, hid_t type, const Shape& shape, const void* data,
-                      As as) {
-    const bool any = std::count(shape.begin(), shape.end(), 0) == 0;
-    if (as == As::dataset) {
-        Node dataset = create_dataset(parent, name, type, shape);
-        if (any) put(H5Dwrite, dataset.id(), type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data);
-        return dataset;
-    }
-    Node attribute(
-        Id(put(H5Acreate2, parent.id(), name.c_str(), type, *create_space(shape), H5P_DEFAULT, H5P_DEFAULT)));
-    if (any) put(H5Awrite, attribute.id(), type, data);
-    return attribute;
+/// An empty dataset of one dimension, to be filled by `append`.
+inline Node create_growing_dataset(const Node& parent, const std::string& name, hid_t type, hsize_t chunk_length) {
+    const hsize_t length = 0;
+    const hsize_t most = H5S_UNLIMITED;
+    const Id layout = detail::create_layout(type);
+    put(H5Pset_chunk, *layout, 1, &chunk_length);
+    const Id space(put(H5Screate_simple, 1, &length, &most));
+    return Node(Id(put(H5Dcreate2, parent.id(), name.c_str(), type, *space, H5P_DEFAULT, *layout, H5P_DEFAULT)), name);
 }
 
-/// Strings are UTF-8 of variable length, and flags the enum that h5py reads as booleans.
-inline Node write_values(const Node& parent, const std::string& name, const Values& values, const Shape& shape,
-                         As as = As::dataset) {
-    const Turn turn;
-    const auto write = [&]<class List>(const List& list) {
-        if constexpr (std::is_same_v<List, Strings>) {
-            const Id type(put(H5Tcopy, H5T_C_S1));
-            put(H5Tset_size, *type, H5T_VARIABLE);
-            put(H5Tset_cset, *type, H5T_CSET_UTF8);
-            std::vector<const char*> pointers(list.size());
-            for (std::size_t i = 0; i < list.size(); ++i) pointers[i] = list.c_str(i);
-            return write_raw(parent, name, *type, shape, pointers.data(), as);
-        } else if constexpr (std::is_same_v<List, Flags>) {
-            const Id type(put(H5Tenum_create, H5T_NATIVE_INT8));
-            for (const std::int8_t flag : {0, 1}) put(H5Tenum_insert, *type, flag != 0 ? "TRUE" : "FALSE", &flag);
-            return write_raw(parent, name, *type, shape, list.data(), as);
-        } else {
-            return write_raw(parent, name, native_type<typename List::value_type>(), shape, list.data(), as);
-        }
-    };
-    return std::visit(write, values);
-}
-
-inline void write_text_attribute(const Node& node, const std::string& name, std::string_view text) {
-    write_values(node, name, Strings{text}, {}, As::attribute);
-}
-
+/// Writes a rectangle of a dataset, converting to the dataset's type.
 template <class T>
 void write_slab(const Node& dataset, const Shape& start, const Shape& extent, const T* data) {
     const Slab slab(dataset, start, extent);
-    put(H5Dwrite, dataset.id(), native_type<T>(), *slab.memory, *slab.file, H5P_DEFAULT, data);
+    put(H5Dwrite, dataset.id(), native_type<T>(), *slab.in_memory, *slab.in_file, H5P_DEFAULT, data);
 }
 
-/// Streams `data`, `indices` and `indptr` into a group. The last two have one type, as scipy needs: 32 bits if
-/// `narrow` and the entries allow.
-template <class Value>
-void write_sparse(const Node& group, const AnyCounts& counts, bool narrow, const ProgressCallback& progress) {
-    const std::size_t n = counts.n_cells(), block = std::clamp<std::size_t>(n / 64, 32, 512);
-    double expected = 0;
-    for (std::size_t probe = 0; probe < std::min<std::size_t>(n, 64); ++probe) {
-        const std::size_t cell = probe * n / std::min<std::size_t>(n, 64);
-        expected += static_cast<double>(counts.block(cell, cell + 1).genes(0).size() * n) / std::min<double>(n, 64);
-    }
-    narrow &= expected < INT32_MAX;
-    const hid_t index_type = narrow ? native_type<std::int32_t>() : native_type<std::int64_t>();
-    const auto chunk = static_cast<hsize_t>(std::clamp(expected / 64, 4096.0, 0x1p23));
-    const Node values = create_dataset(group, "data", native_type<Value>(), {0}, chunk);
-    const Node indices = create_dataset(group, "indices", index_type, {0}, chunk);
-    std::vector<std::uint64_t> offsets{0};
-    struct TooMany {};
-    const auto append = [&](const AnyCounts::Block& made) {
-        const hsize_t start = offsets.back();
-        for (std::size_t i = 0; i < made.cells.n_cells(); ++i) offsets.push_back(offsets.back() + made.genes(i).size());
-        const hsize_t end = offsets.back();
-        if (narrow && end > INT32_MAX) throw TooMany();
-        if (end == start) return;
-        put(H5Dset_extent, values.id(), &end);
-        put(H5Dset_extent, indices.id(), &end);
-        write_slab(values, {start}, {end - start}, made.counts(0).data());
-        write_slab(indices, {start}, {end - start}, reinterpret_cast<const std::int32_t*>(made.genes(0).data()));
+/// Adds `n` numbers to the end of a growing dataset.
+template <class T>
+void append(const Node& dataset, const T* data, hsize_t n) {
+    const hsize_t start = dataset.size();
+    const hsize_t end = start + n;
+    put(H5Dset_extent, dataset.id(), &end);
+    write_slab(dataset, {start}, {n}, data);
+}
+
+/// Borrowed memory, and what HDF5 is to take it for.
+struct Elements {
+    const void* data;
+    hid_t type;
+    Shape shape;
+
+    bool empty() const { return std::count(shape.begin(), shape.end(), 0) > 0; }
+};
+
+/// Writes a whole dataset.
+inline Node write_elements(const Node& parent, const std::string& name, const Elements& elements) {
+    Node dataset = create_dataset(parent, name, elements.type, elements.shape);
+    if (!elements.empty()) put(H5Dwrite, dataset.id(), elements.type, H5S_ALL, H5S_ALL, H5P_DEFAULT, elements.data);
+    return dataset;
+}
+
+namespace detail {
+
+/// Each returns `use(elements)` for a list of its type.
+template <class Use>
+auto with_elements(const Strings& strings, const Shape& shape, const Use& use) {
+    std::vector<const char*> pointers(strings.size());
+    for (std::size_t i = 0; i < strings.size(); ++i) pointers[i] = strings.c_str(i);
+    const Id type = string_type();
+    return use(Elements{pointers.data(), *type, shape});
+}
+
+template <class Use>
+auto with_elements(const Flags& flags, const Shape& shape, const Use& use) {
+    const Id type = flag_type();
+    return use(Elements{flags.data(), *type, shape});
+}
+
+template <class Number, class Use>
+auto with_elements(const std::vector<Number>& numbers, const Shape& shape, const Use& use) {
+    return use(Elements{numbers.data(), native_type<Number>(), shape});
+}
+
+}  // namespace detail
+
+/// Writes a dataset of numbers in their own type.
+template <class T>
+Node write_numbers(const Node& parent, const std::string& name, const std::vector<T>& numbers) {
+    return write_elements(parent, name, {numbers.data(), native_type<T>(), {numbers.size()}});
+}
+
+/// Writes a column's values as a dataset.
+inline Node write_values(const Node& parent, const std::string& name, const Values& values, const Shape& shape) {
+    const auto write = [&](const Elements& elements) { return write_elements(parent, name, elements); };
+    return std::visit([&](const auto& list) { return detail::with_elements(list, shape, write); }, values);
+}
+
+/// Writes them as an attribute, which is a scalar unless it is given a shape.
+inline void write_attribute(const Node& node, const std::string& name, const Values& values, const Shape& shape = {}) {
+    const auto write = [&](const Elements& elements) {
+        const Id space = detail::create_space(shape);
+        const Id attribute(put(H5Acreate2, node.id(), name.c_str(), elements.type, *space, H5P_DEFAULT, H5P_DEFAULT));
+        if (!elements.empty()) put(H5Awrite, *attribute, elements.type, elements.data);
     };
-    try {
-        detail::stream_blocks(
-            n, block, [&](std::size_t first, std::size_t last) { return counts.block(first, last); }, append,
-            [&](std::size_t done) {
-                detail::notify(progress, {"writing", done, n});
-            });
-    } catch (const TooMany&) {
-        for (const char* name : {"data", "indices"}) put(H5Ldelete, group.id(), name, H5P_DEFAULT);
-        return write_sparse<Value>(group, counts, false, progress);
-    }
-    write_slab(create_dataset(group, "indptr", index_type, {n + 1}), {0}, {n + 1}, offsets.data());
+    std::visit([&](const auto& list) { detail::with_elements(list, shape, write); }, values);
+}
+
+inline void write_text_attribute(const Node& node, const std::string& name, std::string_view text) {
+    write_attribute(node, name, Strings{text});
 }
 
 }  // namespace limpid::io::h5

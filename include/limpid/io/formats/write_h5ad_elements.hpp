@@ -1,0 +1,203 @@
+#pragma once
+
+// The elements of which an h5ad file is made, each with the encoding attributes of anndata 0.8 and later.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <limpid/core/any_counts.hpp>
+#include <limpid/core/buffer.hpp>
+#include <limpid/core/detail/parallel.hpp>
+#include <limpid/core/progress.hpp>
+#include <limpid/dataset/extras.hpp>
+#include <limpid/dataset/json.hpp>
+#include <limpid/dataset/table.hpp>
+#include <limpid/io/hdf5/write.hpp>
+#include <limpid/io/hdf5/write_sparse.hpp>
+
+namespace limpid::io::detail {
+
+/// What anndata is to take a group or a dataset for.
+struct Encoding {
+    std::string_view type;
+    std::string_view version;
+};
+
+namespace encoding {
+inline constexpr Encoding anndata{"anndata", "0.1.0"};
+inline constexpr Encoding dict{"dict", "0.1.0"};
+inline constexpr Encoding csr_matrix{"csr_matrix", "0.1.0"};
+inline constexpr Encoding nullable_boolean{"nullable-boolean", "0.1.0"};
+inline constexpr Encoding nullable_integer{"nullable-integer", "0.1.0"};
+inline constexpr Encoding dataframe{"dataframe", "0.2.0"};
+inline constexpr Encoding categorical{"categorical", "0.2.0"};
+inline constexpr Encoding array{"array", "0.2.0"};
+inline constexpr Encoding string_array{"string-array", "0.2.0"};
+inline constexpr Encoding numeric_scalar{"numeric-scalar", "0.2.0"};
+inline constexpr Encoding string{"string", "0.2.0"};
+}  // namespace encoding
+
+inline void mark(const h5::Node& node, const Encoding& encoding) {
+    h5::write_text_attribute(node, "encoding-type", encoding.type);
+    h5::write_text_attribute(node, "encoding-version", encoding.version);
+}
+
+inline h5::Node create_element(const h5::Node& parent, const std::string& name, const Encoding& encoding) {
+    h5::Node group = h5::create_group(parent, name);
+    mark(group, encoding);
+    return group;
+}
+
+/// Numbers or strings; one alone if the shape is empty.
+inline void write_array(const h5::Node& parent, const std::string& name, const Values& values, const h5::Shape& shape) {
+    const h5::Node dataset = h5::write_values(parent, name, values, shape);
+    if (std::holds_alternative<Strings>(values)) {
+        mark(dataset, shape.empty() ? encoding::string : encoding::string_array);
+    } else {
+        mark(dataset, shape.empty() ? encoding::numeric_scalar : encoding::array);
+    }
+}
+
+inline void write_categorical(const h5::Node& parent, const std::string& name, const Column& column) {
+    const h5::Node group = create_element(parent, name, encoding::categorical);
+    h5::write_attribute(group, "ordered", Flags{column.ordered});
+    write_array(group, "categories", column.values, {column.n_values()});
+    mark(h5::write_numbers(group, "codes", *column.codes), encoding::array);
+}
+
+/// A column of a data frame, or an array of obsm or uns.
+inline void write_column(const h5::Node& parent, const std::string& name, const Column& column) {
+    h5::Shape shape{column.size()};
+    shape.insert(shape.end(), column.row_shape.begin(), column.row_shape.end());
+    if (column.codes) {
+        write_categorical(parent, name, column);
+    } else if (column.missing.empty()) {
+        write_array(parent, name, column.values, shape);
+    } else if (std::holds_alternative<Strings>(column.values)) {
+        write_categorical(parent, name, categorical_of(column));  // older anndata has no nullable strings
+    } else {
+        const bool flags = std::holds_alternative<Flags>(column.values);
+        const h5::Node group =
+            create_element(parent, name, flags ? encoding::nullable_boolean : encoding::nullable_integer);
+        write_array(group, "values", column.values, shape);
+        write_array(group, "mask", column.missing, shape);
+    }
+}
+
+/// A data frame whose rows are named by `index`, in place of the table's own: anndata warns of names that repeat.
+/// `obs` and `var`, which lie in the root, then keep their own as the column name_input.
+inline void write_table(const h5::Node& parent, const std::string& name, const Table& table, const Strings& index) {
+    const h5::Node group = create_element(parent, name, encoding::dataframe);
+    const std::string index_name = table.find(table.index_name) != nullptr ? "_index" : storable(table.index_name);
+    h5::write_text_attribute(group, "_index", index_name);
+    write_array(group, index_name, index, {index.size()});
+    Strings order;
+    const auto add_column = [&](const Column& column) {
+        std::string stored_name = storable(column.name);
+        while (group.has(stored_name)) stored_name += '_';
+        write_column(group, stored_name, column);
+        order.push_back(stored_name);
+    };
+    for (const Column& column : table.columns) add_column(column);
+    const bool in_root = parent.path().empty();
+    if (in_root && index != table.index) add_column({"name_input", table.index});
+    h5::write_attribute(group, "column-order", order, {order.size()});
+}
+
+inline void write_csr(const h5::Node& parent, const std::string& name, const AnyCounts& counts,
+                      const ProgressCallback& progress) {
+    const h5::Node group = create_element(parent, name, encoding::csr_matrix);
+    const std::vector shape{static_cast<std::int64_t>(counts.n_cells()), static_cast<std::int64_t>(counts.n_genes())};
+    h5::write_attribute(group, "shape", shape, {shape.size()});
+    h5::write_sparse(group, counts, h5::native_type<float>(), progress);
+}
+
+/// Buffers for threads to share, since a fresh one for each block would cost more in page faults than decoding does.
+class BufferPool {
+public:
+    Buffer<float> take() {
+        const std::lock_guard lock(mutex_);
+        if (spare_.empty()) return {};
+        Buffer<float> buffer = std::move(spare_.back());
+        spare_.pop_back();
+        return buffer;
+    }
+
+    void give_back(Buffer<float> buffer) {
+        const std::lock_guard lock(mutex_);
+        spare_.push_back(std::move(buffer));
+    }
+
+private:
+    std::mutex mutex_;
+    std::vector<Buffer<float>> spare_;
+};
+
+/// Rows of a dense layer to compute at once: tall enough for a matrix product, and 8 MiB if that allows.
+inline std::size_t rows_per_dense_block(std::size_t genes) {
+    constexpr std::size_t wanted_values = 1 << 21;
+    constexpr std::size_t fewest_rows = 16;
+    return std::clamp(wanted_values / genes, fewest_rows, most_cells_per_block);
+}
+
+/// Fills a dataset of cells by genes, whose blocks are computed in parallel while earlier ones are written.
+inline void fill_dense(const h5::Node& dataset, const DenseLayer& layer, const ProgressCallback& progress) {
+    const std::size_t cells = dataset.shape()[0];
+    const std::size_t genes = dataset.shape()[1];
+    BufferPool pool;
+    std::size_t rows_written = 0;
+    const auto make_block = [&](std::size_t first, std::size_t last) {
+        Buffer<float> values = pool.take();
+        values.resize((last - first) * genes);
+        layer(first, {values.data(), last - first, genes});
+        return values;
+    };
+    const auto write_block = [&](Buffer<float>& values) {
+        const std::size_t rows = values.size() / genes;
+        h5::write_slab(dataset, {rows_written, 0}, {rows, genes}, values.data());
+        rows_written += rows;
+        pool.give_back(std::move(values));
+    };
+    const auto report = [&](std::size_t done) { notify(progress, {"decoding", done, cells}); };
+    stream_blocks(cells, rows_per_dense_block(genes), make_block, write_block, report);
+}
+
+/// A list's items as flags, integers or reals if they all are, and otherwise as text.
+inline Values json_values(const Json& list) {
+    const auto all_are = [&](auto is_kind) { return std::all_of(list.begin(), list.end(), std::mem_fn(is_kind)); };
+    if (!list.empty() && all_are(&Json::is_boolean)) return list.get<Flags>();
+    if (!list.empty() && all_are(&Json::is_number_integer)) return list.get<std::vector<std::int64_t>>();
+    if (all_are(&Json::is_number)) return list.get<std::vector<double>>();
+    Strings strings;
+    for (const Json& item : list) {
+        const std::string text = json_text(item);  // which mends what is not UTF-8
+        strings.push_back(item.is_string() ? Json::parse(text).get<std::string>() : text);
+    }
+    return strings;
+}
+
+/// Writes an object's members into a dict, except those that are null.
+inline void write_json(const h5::Node& dict, const Json& object) {
+    for (const auto& [key, value] : object.items()) {
+        const std::string name = storable(key);
+        if (value.is_object()) {
+            write_json(create_element(dict, name, encoding::dict), value);
+        } else if (value.is_binary()) {
+            mark(h5::write_numbers<std::uint8_t>(dict, name, value.get_binary()), encoding::array);
+        } else if (value.is_array()) {
+            write_array(dict, name, json_values(value), {value.size()});
+        } else if (!value.is_null()) {
+            write_array(dict, name, json_values(Json::array({value})), {});
+        }
+    }
+}
+
+}  // namespace limpid::io::detail
