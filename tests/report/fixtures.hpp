@@ -1,0 +1,196 @@
+#pragma once
+
+// Summaries with round numbers, and a reader of the page that knows only its markup.
+
+#include <cmath>
+#include <cstddef>
+#include <cstdio>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <doctest/doctest.h>
+
+#include <limpid/report/report.hpp>
+#include <limpid/study/integration_view.hpp>
+#include <limpid/study/summary_json.hpp>
+
+namespace report_fixtures {
+
+using namespace limpid;
+
+inline study::SweepPlots sweep_plots() {
+    study::SweepPlots plots;
+    plots.rank_curve = {{10, 5000, 1}, {200, 300, 0.5}, {9000, 20, 0}};
+    plots.removed_histogram.resize(50);
+    plots.removed_histogram[2] = 700;
+    plots.removed_histogram[14] = 80;
+    plots.markers.genes = {"CD3E", "HBB"};
+    plots.markers.types = {1, 0};
+    const study::MarkerDot own{.before = {1, 8}, .after = {1, 8}};
+    const study::MarkerDot leaked{.before = {0.25, 0.3}, .after = {0, 0}};
+    plots.markers.values = {{own, leaked}, {leaked, own}};
+    plots.space = std::vector<study::Spot>{{0, 0, 0.1}, {10, 0, 0.2}, {0, 10, 0.4}};
+    return plots;
+}
+
+inline study::SampleOutcome cleaned(const std::string& name, const std::vector<Warning>& warnings = {}) {
+    study::SweepSummary summary;
+    summary.version = "9.8.7";
+    summary.seed = 42;
+    summary.options = {{"labels", "kinds"}, {"load-groups", ""}, {"fractional", true}};
+    summary.warnings = warnings;
+    summary.cells = 1'234'567;
+    summary.doublets = 89;
+    summary.median_counts = 4321.5;
+    summary.removed = 0.123;
+    summary.load = 456;
+    summary.types = {{.name = "T cell", .cells = 600, .removed = 0.10, .low = 0.05, .high = 0.20},
+                     {.name = "red cell", .cells = 180, .removed = 0.30, .low = 0.25, .high = 0.40}};
+    summary.most_removed = {{"HBB", 15'000, 0.6}, {"LYZ", 800, 0.2}};
+    summary.plots = sweep_plots();
+    return {.name = name, .summary = summary};
+}
+
+inline study::IntegrationOutcome integrated(const std::vector<Warning>& warnings = {}) {
+    study::IntegrationSummary summary;
+    summary.warnings = warnings;
+    summary.cells = 4000;
+    summary.clusters = 2;
+    summary.batches = {{"spring", 1000}, {"autumn", 3000}};
+    summary.plots.emplace();
+    summary.plots->curves["pretraining"] = {.training = {9, 6, 5}};
+    summary.plots->curves["modelling HVG counts"] = {.training = {3, 2}, .validation = {4, 2.5}};
+    summary.plots->curves["modelling LVG counts"] = {};
+    return {.summary = summary};
+}
+
+/// Six cells, of which the first three are a cluster.
+inline study::IntegrationView integration_view() {
+    return {.before = {{0, 0}, {1, 0}, {9, 0}, {0, 5}, {1, 5}, {2, 5}},
+            .after = {{0, 0}, {0, 1}, {0, 9}, {5, 0}, {5, 1}, {5, 2}},
+            .batches = {"batch", {"spring", "autumn"}, {0, 1, 1, 0, 1, 1}},
+            .clusters = {"cluster", {"0", "1"}, {0, 0, 0, 1, 1, 1}},
+            .others = {{"sex", {"f", "m"}, {0, 1, UINT32_MAX, 0, 1, 0}}},
+            .make_up = {{1000, 1500}, {0, 1500}},
+            .markers = {{"CD3E", "CD2"}, {}},
+            .batch_effects = {{"variable", 0.4, 0.125}}};
+}
+
+struct PageContents {
+    std::vector<study::SampleOutcome> samples = {};
+    std::optional<study::IntegrationOutcome> integration = {};
+    std::optional<study::IntegrationView> view = {};
+};
+
+inline report::IntegrationView as_report_takes_it(const study::IntegrationView& given) {
+    report::IntegrationView shown{
+        .before = given.before, .after = given.after, .make_up = given.make_up, .markers = given.markers};
+    std::vector colourings{given.batches, given.clusters};
+    colourings.insert(colourings.end(), given.others.begin(), given.others.end());
+    for (const auto& [title, names, labels] : colourings) shown.colourings.push_back({title, names, labels});
+    for (const auto& [genes, before, after] : given.batch_effects) shown.batch_cv.push_back({genes, {before, after}});
+    return shown;
+}
+
+inline std::string page_about(const PageContents& given) {
+    report::Contents contents;
+    contents.samples.assign(given.samples.begin(), given.samples.end());
+    if (given.integration) contents.integration = *given.integration;
+    if (given.view) contents.view = as_report_takes_it(*given.view);
+    return report::render(contents);
+}
+
+inline std::string page_of(const study::SampleOutcome& sample) { return page_about({.samples = {sample}}); }
+
+inline std::string page_of(const study::IntegrationOutcome& outcome, const study::IntegrationView& shown) {
+    return page_about({.integration = outcome, .view = shown});
+}
+
+inline bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+/// Every stretch of the text from a `start` to the next `end`, without those two.
+inline std::vector<std::string> between(const std::string& text, const std::string& start, const std::string& end) {
+    std::vector<std::string> found;
+    for (auto at = text.find(start); at != std::string::npos; at = text.find(start, at + 1)) {
+        const std::size_t first = at + start.size();
+        found.push_back(text.substr(first, text.find(end, first) - first));
+    }
+    return found;
+}
+
+/// The one figure of that title.
+inline std::string figure_titled(const std::string& page, const std::string& title) {
+    const auto found = between(page, "<h4>" + title + "</h4>", "</figure>");
+    REQUIRE_MESSAGE(found.size() == 1, title);
+    return found[0];
+}
+
+struct Place {
+    double x = 0;
+    double y = 0;
+};
+
+/// A line, or a dot with its end at its start.
+struct Mark {
+    double width = 0;
+    Place start;
+    Place end;
+};
+
+/// Those of a figure whose colour starts with that text, in pixels.
+inline std::vector<Mark> marks(const std::string& figure, const std::string& colour) {
+    std::vector<Mark> found;
+    for (const std::string& path : between(figure, "<path ", "/>")) {
+        if (!has(path, "stroke=\"" + colour)) continue;
+        const double width = std::stod(between(path, "stroke-width=\"", "\"")[0]);
+        for (const std::string& move : between(path, "M", "\"")) {
+            Mark mark{.width = width};
+            const int read =
+                std::sscanf(move.c_str(), "%lf %lfL%lf %lf", &mark.start.x, &mark.start.y, &mark.end.x, &mark.end.y);
+            if (read == 2) mark.end = mark.start;
+            found.push_back(mark);
+        }
+    }
+    return found;
+}
+
+/// Reads values off one axis of a figure, as a person would: from its grid lines and their labels.
+class Ruler {
+public:
+    Ruler(const std::string& figure, double Place::*axis) : axis_(axis) {
+        for (const std::string& tick : between(figure, "<path stroke=\"#e9ecf0\"", "</text>")) {
+            const Mark line = marks("<path stroke=\"#e9ecf0\"" + tick, "#e9ecf0")[0];
+            if (line.start.*axis != line.end.*axis) continue;
+            std::string label = tick.substr(tick.rfind('>') + 1);
+            std::erase(label, ',');
+            pixels_.push_back(line.start.*axis);
+            values_.push_back(std::stod(label));
+        }
+        REQUIRE(values_.size() >= 2);
+    }
+
+    double linear(Place place) const { return values_.front() + share(place) * (values_.back() - values_.front()); }
+
+    double logarithmic(Place place) const {
+        return values_.front() * std::pow(values_.back() / values_.front(), share(place));
+    }
+
+private:
+    double share(Place place) const { return (place.*axis_ - pixels_.front()) / (pixels_.back() - pixels_.front()); }
+
+    double Place::*axis_;
+    std::vector<double> pixels_;
+    std::vector<double> values_;
+};
+
+/// Within what a tenth of a pixel allows.
+inline doctest::Approx about(double value) { return doctest::Approx(value).epsilon(0.005).scale(0); }
+
+inline const std::string blue = "#0072b2";
+inline const std::string orange = "#e69f00";
+inline const std::string sky_blue = "#56b4e9";
+inline const std::string grey = "#a9b1bc";
+
+}  // namespace report_fixtures
