@@ -1,0 +1,122 @@
+#pragma once
+
+// The job of `limpid apply`: new cells into a fitted model, without training.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <limpid/cardec/add_batch.hpp>
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/core/memory.hpp>
+#include <limpid/dataset/format.hpp>
+#include <limpid/study/detail/align_genes.hpp>
+#include <limpid/study/embedded_result.hpp>
+#include <limpid/study/job.hpp>
+#include <limpid/study/join.hpp>
+#include <limpid/study/model.hpp>
+
+namespace limpid::study {
+
+/// How to place new cells. A batch keeps the model's offsets if the column `batch` or an Input's `batch` gives it the
+/// name of one of the model's. Any other, and every batch that is only named after its input, gets offsets of its own.
+struct ApplyRequest {
+    std::string batch = {};  ///< a column of obs; by default each input is a batch
+    OutputOptions output = {};
+    Provenance provenance = {};
+};
+
+namespace detail {
+
+/// The model's number for each of its batches whose name the caller may have meant.
+using KnownBatches = std::map<std::string, std::uint32_t>;
+
+inline KnownBatches known_batches(const Model& model, const std::vector<Input>& inputs, const ApplyRequest& request) {
+    KnownBatches known;
+    for (std::uint32_t b = 0; b < model.batch_names.size(); ++b) {
+        const std::string& name = model.batch_names[b];
+        const bool named = !request.batch.empty() || std::ranges::count(inputs, name, &Input::batch) > 0;
+        if (named) known.try_emplace(name, b);
+    }
+    return known;
+}
+
+/// An estimate, in which a cell's embedding is held several times over: as placed, and in the result's arrays.
+inline double bytes_to_place(const Study& study, const Model& model) {
+    constexpr double bytes_of_a_cell = 200;
+    constexpr double bytes_of_a_dimension = 24;
+    const double of_each_cell = bytes_of_a_cell + bytes_of_a_dimension * static_cast<double>(model.dimensions());
+    return static_cast<double>(study.data.obs.size()) * of_each_cell + study.data.bytes_held;
+}
+
+/// The ascending cells of each panel, by its number. Cells of one panel are embedded together.
+using CellsByPanel = std::map<std::uint32_t, std::vector<std::uint32_t>>;
+
+/// Those of each batch.
+inline std::vector<CellsByPanel> cells_by_batch(const Study& study) {
+    std::vector<CellsByPanel> batches(study.batches.size());
+    for (std::uint32_t cell = 0; cell < study.data.obs.size(); ++cell) {
+        batches[study.design.batch[cell]][study.design.panel[cell]].push_back(cell);
+    }
+    return batches;
+}
+
+inline void note_reused_batches(const io::Strings& names, Record& record) {
+    if (names.empty()) return;
+    record.notes.push_back(
+        fmt::format("The model knows these batches, and its offsets were used: {}.", io::listed(names)));
+}
+
+/// Embeds the study's cells, and adds to the model the batches that are not `known`.
+inline Embedded place_cells(Model& model, const Study& study, const KnownBatches& known, const Settings& settings,
+                            Record& record) {
+    Embedded placed = room_for_cells(model, study.data.obs.size());
+    const std::vector<CellsByPanel> batches = cells_by_batch(study);
+    io::Strings reused;
+    io::Strings apart;
+    for (std::size_t b = 0; b < batches.size(); ++b) {
+        const std::string name(study.batches[b]);
+        for (const auto& [panel, cells] : batches[b]) {
+            const AnyCounts counts = select_cells(study.data.counts, cells);
+            const auto& measured = study.design.measured[panel];
+            const auto number = known.contains(name) ? known.at(name) : static_cast<std::uint32_t>(model.n_batches());
+            if (known.contains(name)) {
+                reused.push_back(name);
+            } else {
+                const bool joined = cardec::add_batch(model, counts, number, measured, settings.seed);
+                if (!joined) apart.push_back(name);
+                model.batch_names.push_back(name);
+            }
+            const std::vector<std::uint32_t> numbers(cells.size(), number);
+            place_rows(cardec::embed(model, counts, numbers, measured, settings.progress), cells, placed);
+        }
+    }
+    note_reused_batches(reused, record);
+    warn_of_batches_apart(apart, record);
+    return placed;
+}
+
+}  // namespace detail
+
+/// Places the inputs' cells in a model. The result holds the model with the new batches and genes in it.
+inline Result<EmbeddingSummary> apply(Model model, std::vector<Input> inputs, const ApplyRequest& request = {},
+                                      const Settings& settings = {}) {
+    check(request.output, model.can_decode());
+    auto summary =
+        detail::begin_summary<EmbeddingSummary>("apply", {{"batch", request.batch}}, request.provenance, settings);
+    const io::Path subject = inputs.empty() ? io::Path() : inputs[0].origin;
+    const detail::KnownBatches known = detail::known_batches(model, inputs, request);
+    Study study = join(std::move(inputs), request.batch, settings, summary);
+    detail::about(subject, [&] { detail::align_genes(model, study); });
+    detail::require_memory(detail::bytes_to_place(study, model), settings.memory, "placing these cells");
+
+    Embedded cells = detail::place_cells(model, study, known, settings, summary);
+    EmbeddedStudy embedded{.study = std::move(study), .model = std::move(model), .cells = std::move(cells)};
+    return embedded_result(std::move(embedded), std::move(summary), request.output, settings);
+}
+
+}  // namespace limpid::study

@@ -1,0 +1,61 @@
+#pragma once
+
+// What several jobs take from a data set's annotations.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <limpid/core/any_counts.hpp>
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/dataset/dataset.hpp>
+#include <limpid/dataset/format.hpp>
+
+namespace limpid::study::detail {
+
+/// The features of one type, such as the genes of a data set that also has antibodies.
+struct Features {
+    std::vector<std::uint32_t> places;  ///< among all of the data set's features, ascending
+    io::Strings symbols;
+    AnyCounts counts;  ///< of these features alone
+};
+
+inline Features features_of(const io::Dataset& data, std::string_view type) {
+    const auto places = io::features_of_type(data.var, type);
+    return {.places = places,
+            .symbols = take(data.var.index, places),
+            .counts = map_genes(data.counts, columns_of(places, data.var.size()), places.size())};
+}
+
+/// The groups of a column that must have a value in every row.
+inline io::Groups complete_groups(const io::Column& column) {
+    io::Groups groups = io::groups_of(column);
+    expect(groups.n_missing == 0, "some values of {} are missing", io::shown(column.name));
+    return groups;
+}
+
+/// Which cells obs['is_doublet'] marks; none if there is no such column.
+inline io::Flags doublets_of(const io::Table& obs) {
+    io::Flags is_doublet(obs.size());
+    const io::Column* column = obs.find("is_doublet");
+    if (column == nullptr) return is_doublet;
+    for (std::size_t cell = 0; cell < obs.size(); ++cell) is_doublet[cell] = column->text(cell) == "True";
+    return is_doublet;
+}
+
+inline std::vector<std::string> as_vector(const io::Strings& strings) {
+    std::vector<std::string> list;
+    list.reserve(strings.size());
+    for (const std::string_view item : strings) list.emplace_back(item);
+    return list;
+}
+
+inline io::Strings as_strings(const std::vector<std::string>& list) {
+    io::Strings strings;
+    for (const std::string& item : list) strings.push_back(item);
+    return strings;
+}
+
+}  // namespace limpid::study::detail

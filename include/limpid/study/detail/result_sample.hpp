@@ -1,0 +1,132 @@
+#pragma once
+
+// Some of an integrated result's cells in memory, as they were before integration and after. The scores and the
+// report's figures are made from these.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <limpid/cardec/decode.hpp>
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/core/detail/statistics.hpp>
+#include <limpid/core/vector_math.hpp>
+#include <limpid/dataset/format.hpp>
+#include <limpid/metrics/batch_cv.hpp>
+#include <limpid/preprocess/pca.hpp>
+#include <limpid/preprocess/sample.hpp>
+#include <limpid/preprocess/scaling.hpp>
+#include <limpid/study/detail/annotations.hpp>
+#include <limpid/study/job.hpp>
+#include <limpid/study/model.hpp>
+
+namespace limpid::study::detail {
+
+/// Which cells to draw. Small clusters are not thinned as much as the others.
+struct Sampling {
+    std::size_t most_cells;
+    std::string labelled_in;  ///< a column of obs; cells without a value in it are left out
+    std::uint64_t seed;
+};
+
+/// It borrows the model.
+struct ResultSample {
+    const Model& model;
+    io::Dataset data;  ///< with the model's genes
+    Embedded embedded;
+    io::Groups batches;      ///< the names are those of the whole result, and the labels those of the sample
+    io::Groups clusters;     ///< likewise
+    Matrix<double> make_up;  ///< clusters x batches: the cells of the whole result
+};
+
+inline Matrix<double> cross_table(const io::Groups& rows, const io::Groups& columns) {
+    auto table = zeros<double>(rows.names.size(), columns.names.size());
+    for (std::size_t i = 0; i < rows.labels.size(); ++i) ++table(rows.labels[i], columns.labels[i]);
+    return table;
+}
+
+inline std::vector<std::uint32_t> drawn_cells(const io::Table& obs, const io::Groups& clusters,
+                                              const Sampling& sampling) {
+    auto cells = sample_keeping_groups(obs.size(), sampling.most_cells, clusters.labels, sampling.seed);
+    const io::Groups labelled = io::groups_of(obs.at(sampling.labelled_in));
+    std::erase_if(cells, [&](std::uint32_t cell) { return labelled.labels[cell] == no_label; });
+    expect(!cells.empty(), "no cell has a label in {}", io::shown(sampling.labelled_in));
+    return cells;
+}
+
+inline ResultSample draw_sample(io::Dataset result, const Model& model, const Sampling& sampling) {
+    expect(result.var.size() == model.n_genes(), "its genes are no longer those of its model");
+    io::Groups batches = complete_groups(result.obs.at("batch"));
+    io::Groups clusters = complete_groups(result.obs.at("cluster"));
+    Matrix<double> make_up = cross_table(clusters, batches);
+
+    const auto cells = drawn_cells(result.obs, clusters, sampling);
+    io::keep_cells(result, cells);
+    result.counts = held_in_memory(result.counts);
+    batches.labels = take(batches.labels, cells);
+    clusters.labels = take(clusters.labels, cells);
+    Embedded embedded = stored_embedding(result, model);
+    return {.model = model,
+            .data = std::move(result),
+            .embedded = std::move(embedded),
+            .batches = std::move(batches),
+            .clusters = std::move(clusters),
+            .make_up = std::move(make_up)};
+}
+
+/// The same, with the result's file named in any error.
+inline ResultSample sample_of(io::Dataset result, const Model& model, const Sampling& sampling) {
+    const io::Path source = result.source;
+    return about(source, [&] { return draw_sample(std::move(result), model, sampling); });
+}
+
+/// The usual PCA of the variable genes, with no correction.
+inline Matrix<float> uncorrected_embedding(const ResultSample& sample, std::uint64_t seed) {
+    constexpr double clip = 10;  // of z-scores, as in scanpy's tutorial
+    Csr<float> values =
+        log_normalise<float>(sample.data.counts, sample.embedded.size_factors, sample.model.genes[cardec::hvg]);
+    scale_genes(values, {}, clip);
+    return truncated_pca(values, {.components = 30, .iterations = 4, .seed = seed}).scores;
+}
+
+/// log(1 + observed count / size factor), cells x genes.
+inline Matrix<float> observed_logs(const ResultSample& sample, std::span<const std::uint32_t> genes) {
+    auto logs = zeros<float>(sample.data.obs.size(), genes.size());
+    const Csr<float> sparse = log_normalise<float>(sample.data.counts, sample.embedded.size_factors, genes);
+    for_cells(sparse, [out = view(logs)](std::size_t cell, const auto& columns, const auto& values) {
+        for (std::size_t j = 0; j < columns.size(); ++j) out[cell][columns[j]] = values[j];
+    });
+    return logs;
+}
+
+/// log(1 + denoised count at a size factor of 1), cells x genes.
+inline Matrix<float> denoised_logs(const ResultSample& sample, std::span<const std::uint32_t> genes) {
+    constexpr std::size_t cells_per_task = 256;  // enough to repay BLAS's packing of the weights
+    const cardec::Decoder<float> decoder(sample.model, cardec::Quantity::counts, genes);
+    const std::vector<double> size_factors(cells_per_task, 1);
+    auto logs = zeros<float>(sample.data.obs.size(), genes.size());
+    for_blocks(n_rows(logs), cells_per_task, [&](std::size_t first, std::size_t last) {
+        const View<float> block = view(logs).row_range(first, last);
+        decoder(view(sample.embedded.embedding).row_range(first, last), size_factors.data(), nullptr, block);
+        log1p_each(block.data, block.rows * block.cols);
+    });
+    return logs;
+}
+
+enum class GeneValues { observed, denoised };
+
+/// How much a gene's mean in a type differs between batches: the median over a sample of one branch's genes.
+inline double median_batch_cv(const ResultSample& sample, std::size_t branch, GeneValues values,
+                              std::span<const std::uint32_t> types) {
+    constexpr std::size_t most_genes = 1000;  // their values are held dense
+    const auto& all_genes = sample.model.genes[branch];
+    const auto genes = take(all_genes, Random(default_seed).sample(all_genes.size(), most_genes));
+    const Matrix<float> logs =
+        values == GeneValues::denoised ? denoised_logs(sample, genes) : observed_logs(sample, genes);
+    return median(metrics::batch_cv_of_values<float>(logs, types, sample.batches.labels));
+}
+
+}  // namespace limpid::study::detail

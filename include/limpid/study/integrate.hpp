@@ -1,0 +1,145 @@
+#pragma once
+
+// The job of `limpid integrate`: batches of cells to one embedding, its clusters and a model.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <limpid/cardec/fit.hpp>
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/dataset/format.hpp>
+#include <limpid/study/detail/annotations.hpp>
+#include <limpid/study/embedded_result.hpp>
+#include <limpid/study/job.hpp>
+#include <limpid/study/join.hpp>
+#include <limpid/study/model.hpp>
+
+namespace limpid::study {
+
+/// How to integrate.
+struct IntegrateRequest {
+    std::string batch = {};  ///< a column of obs; by default each input is a batch
+    cardec::Options options = {};
+    OutputOptions output = {};
+    /// Keep only the cells trained on, for `apply` to place the rest. obs['study_row'] then says which they were.
+    bool sketch_only = false;
+    Provenance provenance = {};
+};
+
+/// Refuses a request that no input could satisfy.
+inline void check(const IntegrateRequest& request) {
+    check(request.output, /*can_decode=*/!request.options.embedding_only);
+    cardec::check(request.options);
+}
+
+/// The options that the result records.
+inline io::Json options_of(const IntegrateRequest& request) {
+    const io::Json choices = {{"batch", request.batch},
+                              {"embedding-only", request.options.embedding_only},
+                              {"layers", fmt::format("{}", fmt::join(request.output.layers, ","))},
+                              {"umap", request.output.umap},
+                              {"sketch-only", request.sketch_only}};
+    return detail::with_fields(choices, request.options);
+}
+
+namespace detail {
+
+using Fitted = cardec::Fitted<float>;
+
+/// What an error of the fit is about; empty if the inputs came from no file.
+inline io::Path subject_of(const std::vector<Input>& inputs) {
+    if (inputs.size() == 1) return inputs[0].data.source;
+    if (inputs.empty() || inputs[0].origin.empty()) return {};
+    return fmt::format("{} and the other inputs", inputs[0].origin.string());
+}
+
+/// A fit whose model knows the names of its genes and batches.
+inline Fitted fit_study(const Study& study, const cardec::Options& options) {
+    Fitted fitted = cardec::Fit<float>(study.data.counts, study.design, options).finish();
+    name_genes(fitted.model, study.data);
+    fitted.model.batch_names = as_vector(study.batches);
+    return fitted;
+}
+
+inline void warn_of_shallow_cells(const Fitted& fitted, const Study& study, Record& record) {
+    constexpr std::size_t cells_for_each_shallow_one = 20;  // most samples have a few, so up to 5% pass in silence
+    const std::size_t n = study.data.obs.size();
+    const std::size_t doublets = std::ranges::count(study.design.held_out, 1);
+    const std::size_t shallow = fitted.too_shallow - std::min(doublets, fitted.too_shallow);
+    if (shallow <= n / cells_for_each_shallow_one) return;
+    record.warnings.push_back(
+        {"shallow_cells", fmt::format("{} of {} cells have too few genes to train on. They are embedded all the same, "
+                                      "with trained_on false. If they are empty droplets, run `limpid sweep` first.",
+                                      shallow, n)});
+}
+
+inline void warn_of_divergence(const Fitted& fitted, Record& record) {
+    const auto recovered = [](const auto& stage) { return stage.second.recoveries > 0; };
+    if (std::ranges::none_of(fitted.curves, recovered)) return;
+    record.warnings.push_back(
+        {"training_recovered",
+         "Training diverged and went on at a lower rate. Look at the training curves, or lower the rates."});
+}
+
+inline void note_partial_genes(const Model& model, Record& record) {
+    if (model.partial.empty()) return;
+    record.notes.push_back(
+        fmt::format("{} modelled genes are missing from some inputs. They take no part in the embedding, and their "
+                    "zeros in X there are not measurements.",
+                    model.partial.size()));
+}
+
+inline void summarise_fit(IntegrationSummary& summary, const Fitted& fitted, const Study& study) {
+    TrainingPlots plots;
+    for (const auto& [stage, curve] : fitted.curves) plots.curves[stage] = {curve.training, curve.validation};
+    summary.plots = std::move(plots);
+    summary.trained_on = fitted.trained_on.size();
+    warn_of_shallow_cells(fitted, study, summary);
+    warn_of_divergence(fitted, summary);
+    warn_of_batches_apart(take(study.batches, fitted.batches_apart), summary);
+    note_partial_genes(fitted.model, summary);
+}
+
+/// Keeps the ascending `cells`, and says in obs['study_row'] which they were.
+inline void keep_sketch(Study& study, const std::vector<std::uint32_t>& cells, std::vector<std::string>& notes) {
+    io::keep_cells(study.data, cells);
+    put(study.data.obs, {"study_row", std::vector<std::int64_t>(cells.begin(), cells.end())}, notes);
+    study.design.batch = take(study.design.batch, cells);
+    study.design.held_out = take(study.design.held_out, cells);
+    study.design.panel = take(study.design.panel, cells);
+}
+
+}  // namespace detail
+
+/// Fits a model to the inputs and places all their cells. Those that obs['is_doublet'] marks are not trained on.
+inline Result<IntegrationSummary> integrate(std::vector<Input> inputs, const IntegrateRequest& request = {},
+                                            const Settings& settings = {}) {
+    check(request);
+    auto summary =
+        detail::begin_summary<IntegrationSummary>("integrate", options_of(request), request.provenance, settings);
+    summary.fingerprint = request.provenance.fingerprint;
+    const io::Path subject = detail::subject_of(inputs);
+    Study study = join(std::move(inputs), request.batch, settings, summary);
+    study.design.held_out = detail::about(subject, [&] { return detail::doublets_of(study.data.obs); });
+
+    const cardec::Options options = detail::with_settings(request.options, settings, study.data);
+    detail::Fitted fitted = detail::about(subject, [&] { return detail::fit_study(study, options); });
+    detail::summarise_fit(summary, fitted, study);
+    if (request.sketch_only) {
+        detail::keep_sketch(study, fitted.trained_on, summary.notes);
+        fitted.trained_on = detail::indices_below(fitted.trained_on.size());
+    }
+
+    Embedded cells = cardec::embed(fitted.model, study.data.counts, study.design.batch, {}, settings.progress);
+    EmbeddedStudy embedded{.study = std::move(study),
+                           .model = std::move(fitted.model),
+                           .cells = std::move(cells),
+                           .trained_on = std::move(fitted.trained_on)};
+    return embedded_result(std::move(embedded), std::move(summary), request.output, settings);
+}
+
+}  // namespace limpid::study

@@ -1,0 +1,93 @@
+#pragma once
+
+// The model of an integration as the jobs hold it, and the cells that it has embedded.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <limpid/cardec/embed.hpp>
+#include <limpid/cardec/model.hpp>
+#include <limpid/dataset/dataset.hpp>
+#include <limpid/dataset/format.hpp>
+#include <limpid/dataset/match_genes.hpp>
+#include <limpid/study/detail/annotations.hpp>
+
+namespace limpid::study {
+
+/// A result stores it in uns['limpid']['model'], as the bytes that cardec::load takes.
+using Model = cardec::Model<float>;
+
+/// Each cell's embedding, cluster and size factor.
+using Embedded = cardec::Embedded<float>;
+
+/// Room for `n` cells that are yet to be placed.
+inline Embedded room_for_cells(const Model& model, std::size_t n) {
+    return {.embedding = uninitialised<float>(n, model.network.embedding_width()),
+            .memberships = uninitialised<float>(n, model.network.clustering.clusters()),
+            .clusters = std::vector<std::uint32_t>(n),
+            .size_factors = std::vector<double>(n)};
+}
+
+/// Copies cell i of `part` to `rows[i]` of `whole`.
+inline void place_rows(const Embedded& part, std::span<const std::uint32_t> rows, Embedded& whole) {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        std::ranges::copy(view(part.embedding).row(i), view(whole.embedding)[rows[i]]);
+        std::ranges::copy(view(part.memberships).row(i), view(whole.memberships)[rows[i]]);
+        whole.clusters[rows[i]] = part.clusters[i];
+        whole.size_factors[rows[i]] = part.size_factors[i];
+    }
+}
+
+/// The embedding and the size factors that a result holds, without memberships or clusters.
+inline Embedded stored_embedding(const io::Dataset& result, const Model& model) {
+    const io::Column* embedding = result.obsm.find(model.network.n_branches() > 1 ? "X_cardec_lvg" : "X_cardec");
+    const io::Column* factors = result.obs.find("size_factor");
+    detail::expect(embedding != nullptr && factors != nullptr && embedding->width() == model.network.embedding_width(),
+                   "it lacks the embedding or obs['size_factor']; place its cells again with `limpid apply`");
+    Embedded embedded{.embedding = io::matrix_of(*embedding)};
+    for (std::size_t i = 0; i < result.obs.size(); ++i) {
+        detail::expect(!factors->codes && factors->number(i) > 0,
+                       "obs['size_factor'] has been changed; place its cells again with `limpid apply`");
+        embedded.size_factors.push_back(factors->number(i));
+    }
+    return embedded;
+}
+
+namespace detail {
+
+inline io::GeneNames gene_names(const Model& model) {
+    return {.ids = as_strings(model.gene_ids), .symbols = as_strings(model.gene_symbols)};
+}
+
+inline io::GeneNames gene_names(const io::Dataset& data) { return {.ids = data.gene_ids(), .symbols = data.var.index}; }
+
+/// Gives the model's genes the names that they have in `data`, by which they are found in other data later.
+inline void name_genes(Model& model, const io::Dataset& data) {
+    model.gene_ids = as_vector(data.gene_ids());
+    model.gene_symbols = as_vector(data.var.index);
+}
+
+/// The genes of both branches.
+inline std::vector<std::uint32_t> modelled_genes(const Model& model) {
+    std::vector<std::uint32_t> genes = model.genes[cardec::hvg];
+    genes.insert(genes.end(), model.genes[cardec::lvg].begin(), model.genes[cardec::lvg].end());
+    return genes;
+}
+
+/// `n` flags, set at the chosen places.
+inline io::Flags flags_at(std::span<const std::uint32_t> chosen, std::size_t n) {
+    io::Flags flags(n);
+    for (const auto i : chosen) flags[i] = 1;
+    return flags;
+}
+
+/// The variable genes' part of the embedding, on which cells are clustered and mapped.
+inline View<const float> main_embedding(const Embedded& embedded, const Model& model) {
+    return view(embedded.embedding).col_range(0, model.dimensions());
+}
+
+}  // namespace detail
+}  // namespace limpid::study

@@ -1,0 +1,57 @@
+#include <limpid/study/apply.hpp>
+
+#include <algorithm>
+
+#include <limpid/metrics/agreement.hpp>
+
+#include "study/fixtures.hpp"
+
+using namespace study_fixtures;
+
+namespace {
+
+/// All but every `step`th.
+std::vector<std::uint32_t> genes_without_every(std::uint32_t step) {
+    return limpid::detail::indices_where(n_genes, [&](std::uint32_t g) { return g % step != 0; });
+}
+
+double agreement_with_types(const study::Result<study::EmbeddingSummary>& placed) {
+    return metrics::adjusted_rand_index(labels_of(placed.data, "cluster"), labels_of(placed.data, "cell_type"));
+}
+
+}  // namespace
+
+TEST_CASE("cells of a batch that the model knows land where the fit put them") {
+    const auto placed = study::apply(model_of(reference()), {{simulated(1), "again", "autumn"}});
+    const Matrix<float> fitted = embedding_of(reference());
+    const std::span of_autumn(&fitted(batch_size, 0), fitted.size() / 2);
+    CHECK(support::largest_difference(embedding_of(placed), of_autumn) < 1e-4);
+    CHECK(model_of(placed).batch_names == Texts{"spring", "autumn"});
+    CHECK(placed.summary.notes == Texts{"The model knows these batches, and its offsets were used: 'autumn'."});
+    CHECK(placed.extras.dense_layers.contains("denoised_counts"));
+}
+
+TEST_CASE("a new batch gets offsets of its own, whatever the order of its genes") {
+    const auto placed = study::apply(model_of(reference()), {{simulated(2), "winter"}});
+    CHECK(agreement_with_types(placed) > 0.95);
+    CHECK(model_of(placed).batch_names == Texts{"spring", "autumn", "winter"});
+    CHECK(model_of(placed).n_batches() == 3);
+
+    auto reversed = limpid::detail::indices_below(n_genes);
+    std::ranges::reverse(reversed);
+    const auto turned = study::apply(model_of(reference()), {{with_genes(simulated(2), reversed), "winter"}});
+    CHECK(support::largest_difference(embedding_of(turned), embedding_of(placed)) < 1e-3);
+}
+
+TEST_CASE("genes that only the model has are added after the input's, and half of the variable ones are needed") {
+    const auto kept = genes_without_every(5);
+    const auto placed = study::apply(model_of(reference()), {{with_genes(simulated(2), kept), "winter"}});
+    CHECK(agreement_with_types(placed) > 0.9);
+    REQUIRE(placed.data.var.size() == n_genes);
+    CHECK(placed.data.var.index[0] == "MT-1");
+    CHECK(placed.data.var.index[kept.size()] == "MT-0");
+    CHECK(model_of(placed).gene_symbols[kept.size()] == "MT-0");
+
+    const io::Dataset few = with_genes(simulated(2), limpid::detail::indices_below(40));
+    CHECK_REFUSED(study::apply(model_of(reference()), {{few}}), "of the model's 100 variable genes");
+}

@@ -1,0 +1,101 @@
+#include <limpid/study/integrate.hpp>
+
+#include <algorithm>
+
+#include <limpid/metrics/agreement.hpp>
+
+#include "study/fixtures.hpp"
+
+using namespace study_fixtures;
+
+namespace {
+
+study::IntegrateRequest embedding_only() {
+    study::IntegrateRequest request = small_request();
+    request.options.embedding_only = true;
+    return request;
+}
+
+std::size_t count_true(const io::Column& column) { return std::ranges::count(texts_of(column), "True"); }
+
+}  // namespace
+
+TEST_CASE("an integration in memory finds the types, and its summary counts what its columns hold") {
+    const auto& [data, extras, summary] = reference();
+    CHECK(metrics::adjusted_rand_index(labels_of(data, "cluster"), labels_of(data, "cell_type")) > 0.95);
+    CHECK(summary.cells == 2 * batch_size);
+    CHECK(summary.genes == n_genes);
+    CHECK(summary.batches.at(1).name == "autumn");
+    CHECK(summary.batches.at(1).cells == batch_size);
+    CHECK(summary.cluster_sizes.at(2) == std::ranges::count(texts_of(data.obs.at("cluster")), "2"));
+    CHECK(summary.variable_genes == count_true(data.var.at("highly_variable")));
+    CHECK(summary.modelled_genes == count_true(data.var.at("modelled")));
+    CHECK(summary.modelled_genes > summary.variable_genes);
+    CHECK(summary.trained_on == count_true(data.obs.at("trained_on")));
+    CHECK(summary.plots.value().curves.size() == 4);
+    CHECK(summary.warnings.empty());
+    CHECK(data.obsm.names() == io::Strings{"X_cardec", "X_cardec_lvg", "cluster_membership", "X_umap"});
+
+    const auto stored = extras.uns["limpid"]["summary"].get<std::string>();
+    CHECK(io::json_text(study::parse_summary<study::IntegrationSummary>(stored).value()) == io::json_text(summary));
+}
+
+TEST_CASE("the layers outlive the fit, and are what the stored model makes of the counts") {
+    const study::Model model = model_of(reference());
+    CHECK(model.batch_names == Texts{"spring", "autumn"});
+    const AnyCounts& counts = reference().data.counts;
+    const auto cells = cardec::embed(model, counts, labels_of(reference().data, "batch"));
+    const auto observed = counts.block(0, counts.n_cells());
+    const cardec::Decoder<float> decoder(model, cardec::Quantity::counts, limpid::detail::indices_below(n_genes));
+    auto expected = uninitialised<float>(counts.n_cells(), n_genes);
+    decoder(cells.embedding, cells.size_factors.data(), &observed, expected);
+    CHECK(layer_of(reference(), "denoised_counts") == expected);
+
+    auto last_cell = uninitialised<float>(1, n_genes);
+    reference().extras.dense_layers.at("denoised_counts")(counts.n_cells() - 1, last_cell);
+    CHECK(support::largest_difference(last_cell, view(expected).row(counts.n_cells() - 1)) < 1e-2);
+}
+
+TEST_CASE("doublets and shallow cells are embedded but not trained on, and only the shallow are warned of") {
+    std::vector<study::Input> inputs = two_batches();
+    inputs[0].data.obs.columns.push_back({"is_doublet", io::Flags(batch_size, 0)});
+    inputs[1].data.obs.columns.push_back({"is_doublet", io::Flags(batch_size, 0)});
+    std::fill_n(std::get<io::Flags>(inputs[0].data.obs.columns.back().values).begin(), 40, 1);
+    const auto result = study::integrate(inputs, embedding_only());
+    CHECK(result.summary.trained_on == 2 * batch_size - 40);
+    CHECK(result.data.obs.at("trained_on").text(39) == "False");
+    CHECK(result.summary.cells == 2 * batch_size);
+    CHECK(result.summary.warnings.empty());
+    CHECK(result.extras.dense_layers.empty());
+
+    const io::Dataset shallow = dataset_of(simulated(0).var.index, std::vector(30, std::vector<float>{1, 1}));
+    inputs.push_back({shallow, "empties", "spring"});
+    const study::IntegrationSummary summary = study::integrate(inputs, embedding_only()).summary;
+    REQUIRE(codes_of(summary) == Texts{"shallow_cells"});
+    CHECK(summary.warnings[0].message.starts_with("30 of 330 cells"));
+}
+
+TEST_CASE("a sketch holds only the cells trained on, and says which they were") {
+    study::IntegrateRequest request = embedding_only();
+    request.options.sketch = 100;
+    const auto whole = study::integrate(two_batches(), request);
+    request.sketch_only = true;
+    const auto sketch = study::integrate(two_batches(), request);
+    REQUIRE(sketch.summary.cells == whole.summary.trained_on);
+    REQUIRE(sketch.summary.cells < whole.summary.cells);
+    CHECK(count_true(sketch.data.obs.at("trained_on")) == sketch.summary.cells);
+    const auto& stored_rows = std::get<std::vector<std::int64_t>>(sketch.data.obs.at("study_row").values);
+    const std::vector<std::uint32_t> rows(stored_rows.begin(), stored_rows.end());
+    CHECK(support::largest_difference(embedding_of(sketch), take_rows<float>(embedding_of(whole), rows)) < 1e-4);
+}
+
+TEST_CASE("layers that cannot be made, and a budget that is too small, are refused") {
+    study::IntegrateRequest request = embedding_only();
+    request.output.layers = {"logs"};
+    CHECK_REFUSED(study::integrate(two_batches(), request), "no layer 'logs'");
+    request.output.layers = {"counts"};
+    CHECK_REFUSED(study::integrate(two_batches(), request), "has no layers");
+    const std::string said =
+        support::refusal([] { study::integrate(two_batches(), small_request(), {.memory = 1e6}); });
+    CHECK_MESSAGE(said.starts_with("integrating these cells needs"), said);  // no file is named
+}

@@ -1,0 +1,138 @@
+#include <limpid/study/sweep.hpp>
+
+#include <algorithm>
+#include <numeric>
+
+#include "study/fixtures.hpp"
+
+using namespace study_fixtures;
+
+namespace {
+
+constexpr std::size_t n_raw_cells = 200;  // they come first, and then the empty droplets
+constexpr std::size_t n_barcodes = 1000;
+
+io::Dataset raw_sample() {
+    io::Dataset data = study::simulated_dataset(simulate::Study(
+        {.cells = n_raw_cells, .genes = n_genes, .batches = 1, .types = 3, .empties = n_barcodes - n_raw_cells}));
+    data.counts = held_in_memory(data.counts);
+    return data;
+}
+
+/// A column of the barcodes that has one text for the first `n`, and another for the rest.
+io::Column first_and_rest(const std::string& name, std::size_t n, const Texts& texts) {
+    return io::categorical_of(name, n_barcodes, [&](std::size_t row) { return texts[row < n ? 0 : 1]; });
+}
+
+const study::Result<study::SweepSummary>& swept_sample() {
+    static const auto result = study::sweep(raw_sample());
+    return result;
+}
+
+double total_of(const auto& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
+
+}  // namespace
+
+TEST_CASE("a cleaned sample outlives its input, and has the counts that the method itself gives") {
+    const auto& result = swept_sample();
+    const io::Dataset raw = raw_sample();
+    const auto fitted = sweep::fit(raw.counts);
+    CHECK(result.data.obs.index == limpid::detail::take(raw.obs.index, fitted.calls.cells));
+    CHECK(dense(result.data.counts) == dense(sweep::cleaned(raw.counts, fitted)));
+    CHECK(dense(result.extras.sparse_layers.at("raw")) == dense(select_cells(raw.counts, fitted.calls.cells)));
+    CHECK(io::matrix_of(result.extras.uns_arrays.at(0)) == fitted.mixture.profiles);
+    CHECK(result.data.var.at("ambient_hat").number(20) == doctest::Approx(fitted.mixture.ambient[20]));
+    CHECK_FALSE(result.data.counts.resident());
+}
+
+TEST_CASE("each cell's columns agree with its cleaned counts") {
+    const auto& data = swept_sample().data;
+    const Matrix<float> clean = dense(data.counts);
+    for (std::size_t cell = 0; cell < data.obs.size(); cell += 37) {
+        const auto counts = view(clean).row(cell);
+        const double mitochondrial = total_of(counts.first(simulate::StudyModel::mitochondrial_genes));
+        CHECK(data.obs.at("total_counts").number(cell) == total_of(counts));
+        CHECK(data.obs.at("pct_counts_mt").number(cell) == doctest::Approx(100 * mitochondrial / total_of(counts)));
+    }
+}
+
+TEST_CASE("a sample's summary agrees with its counts, and is stored with them") {
+    const auto& [data, extras, summary] = swept_sample();
+    const double removed = 1 - total_of(dense(data.counts)) / total_of(dense(extras.sparse_layers.at("raw")));
+    CHECK(summary.calls == "limpid");
+    CHECK(summary.barcodes == n_barcodes);
+    CHECK(summary.cells == n_raw_cells);
+    CHECK(removed > 0.03);
+    CHECK(summary.removed == doctest::Approx(removed).epsilon(0.01).scale(0));
+    CHECK(total_of(summary.plots.value().removed_histogram) == n_raw_cells);
+    CHECK(summary.plots->rank_curve.back().rank == n_barcodes);
+    REQUIRE(summary.types.size() >= 3);
+    CHECK(summary.types[0].name == "type 1");
+    CHECK(summary.types[0].cells == std::ranges::count(texts_of(data.obs.at("celltype")), "type 1"));
+    CHECK(summary.types[0].cells >= summary.types[1].cells);
+    CHECK(summary.types[0].low < summary.types[0].removed);
+    CHECK(summary.types[0].removed < summary.types[0].high);
+
+    const auto stored = extras.uns["limpid"]["summary"].get<std::string>();
+    CHECK(io::json_text(study::parse_summary<study::SweepSummary>(stored).value()) == io::json_text(summary));
+}
+
+TEST_CASE("a type's marker stays in its cells, and leaves the others") {
+    const study::MarkerDots& markers = swept_sample().summary.plots.value().markers;
+    REQUIRE(support::has(markers.genes.at(0), "marker"));
+    const study::MarkerDot& own = markers.values.at(0).at(0);
+    const study::MarkerDot& other = markers.values.at(1).at(0);
+    CHECK(own.after.mean > 0.9 * own.before.mean);
+    CHECK(other.after.mean < 0.7 * other.before.mean);
+}
+
+TEST_CASE("cells are called by the request, else by a column of flags") {
+    io::Dataset data = raw_sample();
+    data.obs.columns.push_back(first_and_rest("in_tissue", 40, {"1", "0"}));
+    const study::SweepSummary in_tissue = study::sweep(data).summary;
+    CHECK(in_tissue.calls == "obs['in_tissue']");
+    CHECK(in_tissue.cells == 40);
+    CHECK(std::ranges::count(codes_of(in_tissue), "few_cells") == 1);
+
+    data.obs.columns.push_back(first_and_rest("is_empty", 60, {"FALSE", "TRUE"}));
+    CHECK(study::sweep(data).summary.cells == 60);
+
+    io::Flags listed(n_barcodes);
+    std::fill_n(listed.begin(), 70, 1);
+    const study::SweepSummary from_list = study::sweep(data, {.calls = study::CellCalls{listed, "a list"}}).summary;
+    CHECK(from_list.calls == "a list");
+    CHECK(from_list.cells == 70);
+
+    data.obs.columns.back() = first_and_rest("is_empty", 60, {"no", "perhaps"});
+    CHECK_REFUSED(study::sweep(data), "obs['is_empty'] holds 'perhaps'");
+}
+
+TEST_CASE("given labels name the types, and the caller's provenance is kept") {
+    const study::Provenance provenance{
+        .options = {{"layer", "spliced"}}, .warnings = {{"mine", "Mine."}}, .notes = {"Noted."}, .fingerprint = "1f"};
+    const auto result = study::sweep(raw_sample(), {.labels = "cell_type", .provenance = provenance}, {.seed = 5});
+    CHECK(texts_of(result.data.obs.at("celltype")) == texts_of(result.data.obs.at("cell_type")));
+    CHECK(result.summary.types.at(0).name == "type0");
+    CHECK(result.summary.notes == Texts{"Noted."});
+    CHECK(result.summary.fingerprint == "1f");
+    const io::Json& record = result.extras.uns["limpid"];
+    CHECK(record["seed"] == 5);
+    CHECK(record["options"]["layer"] == "spliced");
+    CHECK(record["options"]["labels"] == "cell_type");
+    CHECK(record["warnings"]["mine"] == "Mine.");
+    CHECK_REFUSED(study::sweep(raw_sample(), {.labels = "kind"}), "no column 'kind'");
+}
+
+TEST_CASE("features of another type pass through a sweep untouched") {
+    io::Dataset data = raw_sample();
+    const auto type_of = [](std::size_t g) { return g % 10 == 0 ? "Antibody Capture" : "Gene Expression"; };
+    data.var.columns.push_back(io::categorical_of("feature_types", n_genes, type_of));
+    const auto result = study::sweep(data);
+    const Matrix<float> before = transposed<float>(dense(result.extras.sparse_layers.at("raw")));
+    const Matrix<float> after = transposed<float>(dense(result.data.counts));
+    for (std::size_t g = 0; g < n_genes; g += 10) {
+        CHECK(std::ranges::equal(view(after).row(g), view(before).row(g)));
+        CHECK(result.data.var.at("ambient_hat").number(g) == 0);
+    }
+    CHECK(total_of(after) < 0.97 * total_of(before));
+}

@@ -1,0 +1,55 @@
+#include <limpid/study/tables.hpp>
+
+#include "study/fixtures.hpp"
+
+using namespace study_fixtures;
+
+namespace {
+
+/// Sample t has no cell in cluster 0, and no counts of gene C.
+io::Dataset five_cells() {
+    io::Dataset data = dataset_of({"A", "B", "C"}, {{1, 0, 2}, {3, 0.6, 4}, {100, 100, 100}, {5, 6, 7}, {8, 0, 0}});
+    data.obs.columns = {categories("sample", {"s", "s", "s", "s", "t"}),
+                        categories("cluster", {"0", "0", "0", "1", "1"})};
+    return data;
+}
+
+using Sums = std::vector<std::uint32_t>;
+
+}  // namespace
+
+TEST_CASE("pseudobulks sum each sample's singlets by cluster") {
+    io::Dataset data = five_cells();
+    CHECK(study::tables(data).pseudobulks.at(0).counts == Sums{104, 101, 106});
+
+    data.obs.columns.push_back({"is_doublet", io::Flags{0, 0, 1, 0, 0}});
+    const study::Tables tables = study::tables(data);
+    REQUIRE(tables.pseudobulks.size() == 3);
+    CHECK(tables.pseudobulks[0].cells == 2);
+    CHECK(tables.pseudobulks[0].counts == Sums{4, 1, 6});
+    CHECK(tables.pseudobulks[1].counts == Sums{5, 6, 7});
+    CHECK(tables.samples[tables.pseudobulks[2].sample] == "t");
+    CHECK(tables.pseudobulks[2].cluster == 1);
+}
+
+TEST_CASE("a gene that a sample did not measure has no count there, rather than 0") {
+    const io::Dataset data = five_cells();
+    const io::Flags of_t = study::features_measured(data, dataset_of({"B", "A"}, {}));
+    const study::Tables tables = study::tables(data, {{1, 1, 1}, of_t});
+    const study::Pseudobulk& t = tables.pseudobulks.at(2);
+    CHECK(tables.count(t, 0) == 8);
+    CHECK(tables.count(t, 1) == 0);
+    CHECK_FALSE(tables.count(t, 2).has_value());
+    CHECK_REFUSED(study::tables(data, {of_t}), "a row for each sample");
+}
+
+TEST_CASE("each cluster's best marker is one of its type's") {
+    io::Dataset data = reference().data;
+    data.obs.columns.push_back(categories("sample", texts_of(data.obs.at("batch"))));
+    const study::Tables tables = study::tables(data);
+    const auto clusters = labels_of(data, "cluster");
+    for (std::size_t cell = 0; cell < clusters.size(); cell += 29) {
+        const Marker& best = tables.markers.at(clusters[cell]).at(0);
+        CHECK(tables.genes.symbols[best.gene].starts_with(data.obs.at("cell_type").text(cell)));
+    }
+}
