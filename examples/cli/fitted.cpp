@@ -1,4 +1,9 @@
-// The commands that use a fitted model.
+// The commands that use a fitted model: `limpid apply`, `decode` and `evaluate`.
+
+#include <cmath>
+#include <optional>
+#include <string>
+#include <string_view>
 
 #include <limpid/pipeline/apply_model.hpp>
 #include <limpid/pipeline/decode_genes.hpp>
@@ -7,70 +12,97 @@
 #include "integration.hpp"
 
 namespace cli {
+namespace {
+
+struct ApplyArguments {
+    limpid::pipeline::ApplyJob job;
+    std::string batch_name;
+};
+
+int apply(Program& program, const ApplyArguments& arguments) {
+    limpid::pipeline::ApplyJob job = arguments.job;
+    for (auto& input : job.inputs) input.batch = arguments.batch_name;
+    print_clusters(program.terminal, limpid::pipeline::apply_model(job, program.settings));
+    program.terminal.say("Wrote {}", job.output.string());
+    return success;
+}
+
+int decode(Program& program, const limpid::pipeline::DecodeJob& job) {
+    program.terminal.print_remarks(limpid::pipeline::decode_genes(job, program.settings));
+    program.terminal.say("Wrote {}", job.output.string());
+    return success;
+}
+
+struct EvaluateArguments {
+    Path result;
+    std::string labels;
+    bool json = false;
+};
+
+std::string score_text(std::optional<double> score) {
+    return score && std::isfinite(*score) ? fmt::format("{:.3f}", *score) : "-";
+}
+
+void print_scores(Terminal& terminal, const limpid::study::Evaluation& evaluation) {
+    using limpid::study::Scores;
+    static constexpr std::string_view row = "{:<10}{:>8}{:>8}";
+    const auto print_score = [&](std::string_view name, auto Scores::*score) {
+        terminal.print(row, name, score_text(evaluation.before.*score), score_text(evaluation.after.*score));
+    };
+    terminal.print(row, "", "before", "after");
+    print_score("ari", &Scores::ari);
+    print_score("nmi", &Scores::nmi);
+    print_score("purity", &Scores::purity);
+    print_score("transfer", &Scores::transfer);
+    print_score("mixing", &Scores::mixing);
+    print_score("cv_hvg", &Scores::cv_hvg);
+    print_score("cv_lvg", &Scores::cv_lvg);
+}
+
+int evaluate(Program& program, const EvaluateArguments& arguments) {
+    const auto evaluation = limpid::pipeline::evaluate(arguments.result, arguments.labels, program.settings);
+    if (arguments.json) {
+        program.terminal.print_json(evaluation);
+    } else {
+        print_scores(program.terminal, evaluation);
+    }
+    return success;
+}
+
+}  // namespace
 
 void add_apply(Program& program) {
-    const auto job = std::make_shared<limpid::pipeline::ApplyJob>();
-    const auto batch_name = std::make_shared<std::string>();
-    CLI::App& command = program.add_command(
-        "apply", "Place new cells in a fitted model, without training", [&program, job, batch_name] {
-            for (auto& input : job->inputs) input.batch = *batch_name;
-            print_clusters(program, limpid::pipeline::apply_model(*job, program.settings));
-            program.say("Wrote ", job->output.string());
-            return 0;
-        });
-    command.add_option("FITTED", job->fitted, "a result of integrate")->required();
-    add_inputs_option(command, job->inputs, job->batch);
-    command
-        .add_option("--batch-name", *batch_name,
+    const auto [parser, arguments] =
+        program.add_command("apply", "Place new cells in a fitted model, without training", apply);
+    limpid::pipeline::ApplyJob& job = arguments.job;
+    parser.add_option("FITTED", job.fitted, "a result of integrate")->required();
+    add_inputs_option(parser, job.inputs, job.batch);
+    parser
+        .add_option("--batch-name", arguments.batch_name,
                     "one batch for all inputs; if the model knows it, its offsets are used")
         ->excludes("--batch");
-    command.add_option("-o,--output", job->output, "an .h5ad file")->required();
-    add_layers_option(command, job->writing.layers);
-    program.add_reading_options(command);
+    parser.add_option("-o,--output", job.output, "an .h5ad file")->required();
+    add_layers_option(parser, job.writing.layers);
+    program.add_reading_options(parser);
 }
 
 void add_decode(Program& program) {
-    const auto job = std::make_shared<limpid::pipeline::DecodeJob>();
-    CLI::App& command = program.add_command("decode", "Write denoised values of chosen genes", [&program, job] {
-        program.print_remarks(limpid::pipeline::decode_genes(*job, program.settings));
-        program.say("Wrote ", job->output.string());
-        return 0;
-    });
-    command.add_option("FITTED", job->fitted, "a result of integrate or apply")->required();
-    command.add_option("--genes", job->genes, "symbols or ids, separated by commas")
+    const auto [parser, job] = program.add_command("decode", "Write denoised values of chosen genes", decode);
+    parser.add_option("FITTED", job.fitted, "a result of integrate or apply")->required();
+    parser.add_option("--genes", job.genes, "symbols or ids, separated by commas")
         ->required()
         ->delimiter(',')
         ->allow_extra_args(false);
-    command.add_option("-o,--output", job->output, ".h5ad, .h5 or a folder")->required();
-    add_layers_option(command, job->layers, "of counts, zscores and dispersions; X gets the first; default: counts");
+    parser.add_option("-o,--output", job.output, ".h5ad, .h5 or a folder")->required();
+    add_layers_option(parser, job.layers, "of counts, zscores and dispersions; X gets the first; default: counts");
 }
 
 void add_evaluate(Program& program) {
-    struct Arguments {
-        Path result;
-        std::string labels;
-        bool json = false;
-    };
-    const auto arguments = std::make_shared<Arguments>();
-    CLI::App& command =
-        program.add_command("evaluate", "Score a result against known cell types", [&program, arguments] {
-            const Json scores = limpid::pipeline::evaluate(arguments->result, arguments->labels, program.settings);
-            if (arguments->json) return program.print_facts(scores, true), 0;
-            const auto shown = [&](const std::string& name) {
-                return scores.contains(name) && std::isfinite(scores[name].get<double>())
-                           ? limpid::concat(std::fixed, std::setprecision(3), scores[name].get<double>())
-                           : "-";
-            };
-            program.print(std::cout, "            before   after");
-            for (const std::string name : {"ari", "nmi", "purity", "transfer", "mixing", "cv_hvg", "cv_lvg"}) {
-                program.print(std::cout, std::left, std::setw(10), name, std::right, std::setw(8),
-                              shown(name + "_before"), std::setw(8), shown(name));
-            }
-            return 0;
-        });
-    command.add_option("RESULT", arguments->result, "a result of integrate, apply or run")->required();
-    command.add_option("--labels", arguments->labels, "the column of known types")->required();
-    command.add_flag("--json", arguments->json, "print JSON");
+    const auto [parser, arguments] =
+        program.add_command("evaluate", "Score a result against known cell types", evaluate);
+    parser.add_option("RESULT", arguments.result, "a result of integrate, apply or run")->required();
+    parser.add_option("--labels", arguments.labels, "the column of known types")->required();
+    parser.add_flag("--json", arguments.json, "print JSON");
 }
 
 }  // namespace cli

@@ -1,39 +1,101 @@
+// The program `limpid`: it parses the arguments, prepares the process, runs one command and reports how that ended.
+
+#include <csignal>
+#include <exception>
+#include <iostream>
+#include <new>
+#include <optional>
+#include <string>
+
 #if __has_include(<malloc.h>)
 #include <malloc.h>
 #endif
+#include <hdf5.h>
 #include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
 #include <sys/resource.h>
+
+#include <limpid/core/version.hpp>
 
 #include "program.hpp"
 
 namespace {
 
+/// The signal that asked the work to stop, or 0.
+volatile std::sig_atomic_t stop_signal = 0;
+
 /// The first signal stops the work at its next report of progress, which removes partial files. A second one kills.
-void stop_on_signals() {
-    for (const int signal : {SIGINT, SIGTERM}) {
-        std::signal(signal, [](int number) {
-            cli::stop_signal = number;
-            std::signal(number, SIG_DFL);
-        });
-    }
+void ask_to_stop(int signal) {
+    stop_signal = signal;
+    std::signal(signal, SIG_DFL);
+}
+
+void handle_signals() {
+    std::signal(SIGINT, ask_to_stop);
+    std::signal(SIGTERM, ask_to_stop);
     std::signal(SIGXFSZ, SIG_IGN);  // so that a file-size limit is reported like a full disk
 }
 
-int run(cli::Program& program) {
+/// Blocks of cells come and go by the thousand, and should not be handed back to the system each time.
+void keep_freed_memory() {
+#ifdef M_MMAP_THRESHOLD
+    constexpr int megabyte = 1 << 20;
+    mallopt(M_MMAP_THRESHOLD, 16 * megabyte);
+    mallopt(M_TRIM_THRESHOLD, 64 * megabyte);
+#endif
+}
+
+/// Each input that stays on disk stays open.
+void allow_many_open_files() {
+    rlimit files{};
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+}
+
+void add_commands(cli::Program& program) {
+    program.app.require_subcommand(1);
+    program.app.set_version_flag("--version", std::string(limpid::version));
+    cli::add_run(program);
+    cli::add_sweep(program);
+    cli::add_integrate(program);
+    cli::add_apply(program);
+    cli::add_decode(program);
+    cli::add_info(program);
+    cli::add_simulate(program);
+    cli::add_evaluate(program);
+}
+
+/// An exit status if there is no command to run, as after a mistake or --help.
+std::optional<int> parse(CLI::App& app, int argc, char** argv) {
+    if (argc == 1) {
+        std::cerr << app.help();
+        return cli::bad_input;
+    }
+    try {
+        app.parse(argc, argv);
+        return std::nullopt;
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? cli::success : cli::bad_input;
+    }
+}
+
+/// Returns the exit status.
+int run_chosen(cli::Program& program) {
     const int threads = program.threads > 0 ? program.threads : tbb::this_task_arena::max_concurrency();
     const tbb::global_control allowed(tbb::global_control::max_allowed_parallelism, threads);
     const auto fail = [&](int status, const char* message) {
-        program.print(std::cerr, "limpid: ", message);
+        program.terminal.complain("limpid: {}", message);
         return status;
     };
     try {
         return tbb::task_arena(threads).execute(program.chosen);
     } catch (const limpid::InputError& error) {
-        return fail(2, error.what());
+        return fail(cli::bad_input, error.what());
     } catch (const std::bad_alloc&) {
-        return fail(1, "out of memory; set --memory to what is really free");
+        return fail(cli::failure, "out of memory; set --memory to what is really free");
     } catch (const std::exception& error) {
-        return fail(1, error.what());
+        return fail(cli::failure, error.what());
     }
 }
 
@@ -41,31 +103,20 @@ int run(cli::Program& program) {
 
 int main(int argc, char** argv) {
     H5dont_atexit();  // HDF5's own clean-up crashes on a file that a full disk kept it from closing
-#ifdef M_MMAP_THRESHOLD
-    // Blocks of cells come and go by the thousand, and should not be handed back to the system each time.
-    mallopt(M_MMAP_THRESHOLD, 16 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-#endif
-    if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {  // each input that stays on disk stays open
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
+    keep_freed_memory();
+    allow_many_open_files();
     cli::Program program;
-    program.app.require_subcommand(1);
-    program.app.set_version_flag("--version", std::string(limpid::version));
-    for (const auto add : {cli::add_run, cli::add_sweep, cli::add_integrate, cli::add_apply, cli::add_decode,
-                           cli::add_info, cli::add_simulate, cli::add_evaluate})
-        add(program);
-    try {
-        program.app.parse(argc, argv);
-    } catch (const CLI::ParseError& error) {
-        if (argc == 1) std::cerr << program.app.help();
-        return argc > 1 && program.app.exit(error) == 0 ? 0 : 2;
-    }
-    stop_on_signals();
-    program.settings.progress = [&](const limpid::Progress& progress) { return program.show_progress(progress); };
-    const int status = run(program);
-    program.clear_progress();
-    if (cli::stop_signal != 0 && status != 0) std::raise(cli::stop_signal);
+    add_commands(program);
+    if (const std::optional<int> status = parse(program.app, argc, argv)) return *status;
+
+    handle_signals();
+    program.settings.progress = [&](const limpid::Progress& progress) {
+        program.terminal.show_progress(progress);
+        return stop_signal == 0;
+    };
+    const int status = run_chosen(program);
+    program.terminal.clear_progress();
+    // A shell knows that its child was interrupted only if the child dies of the signal.
+    if (stop_signal != 0 && status != cli::success) std::raise(stop_signal);
     return status;
 }

@@ -1,28 +1,28 @@
+// `limpid simulate`
+
 #include <limpid/pipeline/simulate_file.hpp>
 
 #include "program.hpp"
 
 namespace cli {
+namespace {
 
-void add_simulate(Program& program) {
-    struct Arguments {
-        limpid::simulate::StudyOptions options;
-        Path output;
-        bool as_samples = false;
-    };
-    const auto arguments = std::make_shared<Arguments>();
-    CLI::App& command = program.add_command("simulate", "Make a study with known truth", [&program, arguments] {
-        limpid::pipeline::simulate_file(arguments->options, arguments->output, arguments->as_samples, program.settings);
-        program.say("Wrote ", arguments->output.string());
-        return 0;
-    });
+struct SimulateArguments {
+    limpid::simulate::StudyOptions options;
+    Path output;
+    bool as_samples = false;
+};
+
+int simulate(Program& program, const SimulateArguments& arguments) {
+    limpid::pipeline::simulate_file(arguments.options, arguments.output, arguments.as_samples, program.settings);
+    program.terminal.say("Wrote {}", arguments.output.string());
+    return success;
+}
+
+void add_study_options(CLI::App& parser, limpid::simulate::StudyOptions& options) {
     const auto add = [&](const char* name, auto& value, const char* help) {
-        command.add_option(name, value, help)->capture_default_str();
+        parser.add_option(name, value, help)->capture_default_str();
     };
-    auto& options = arguments->options;
-    command.add_option("-o,--output", arguments->output, ".h5ad, .h5 or a folder")->required();
-    command.add_flag("--samples", arguments->as_samples,
-                     "make the output a folder with a file for each batch and sheet.csv");
     add("--cells", options.cells, "in all");
     add("--batches", options.batches, "of equal size");
     add("--empties", options.empties, "empty droplets in all; with any, cells get soup too");
@@ -36,6 +36,16 @@ void add_simulate(Program& program) {
     add("--batch-effect", options.batch_effect, "sd of a gene's log fold change in a batch");
     add("--soup", options.soup, "a droplet's ambient molecules, as a share of the depth");
     add("--doublets", options.doublets, "share of droplets with a second cell");
+}
+
+}  // namespace
+
+void add_simulate(Program& program) {
+    const auto [parser, arguments] = program.add_command("simulate", "Make a study with known truth", simulate);
+    parser.add_option("-o,--output", arguments.output, ".h5ad, .h5 or a folder")->required();
+    parser.add_flag("--samples", arguments.as_samples,
+                    "make the output a folder with a file for each batch and sheet.csv");
+    add_study_options(parser, arguments.options);
 }
 
 }  // namespace cli

@@ -1,70 +1,88 @@
+// `limpid sweep`
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
 #include <limpid/pipeline/sweep_file.hpp>
 #include <limpid/report/report.hpp>
 
+#include "methods.hpp"
 #include "program.hpp"
 
 namespace cli {
-
 namespace {
 
-void print_sweep(Program& program, const Json& summary) {
-    const std::string calls = summary["calls"];
-    program.say(summary["cells"], " cells among ", summary["barcodes"], " barcodes",
-                calls == "limpid" ? "" : " (as in " + calls + ")", ", ", summary["doublets"],
-                " of them likely doublets");
-    program.say("Removed ", percent(summary["removed"]), " of their molecules: about ", summary["load"].get<double>(),
-                " ambient molecules per cell (", summary["load_of_empties"].get<double>(),
-                " in an empty droplet), and ", percent(summary["beta"]), " bulk");
-    std::string types, genes;
-    for (std::size_t k = 0; k < std::min<std::size_t>(summary["types"].size(), 6); ++k) {
-        types += limpid::concat(k > 0 ? ", " : "", summary["types"][k]["name"].get<std::string>(), ' ',
-                                percent(summary["types"][k]["removed"]));
+struct SweepArguments {
+    limpid::pipeline::SweepJob job;
+    Tuning<limpid::sweep::Options> tuning;
+    std::string method;
+    Path report;
+};
+
+/// "HBB 80.1%, HBA1 75.0%", of the first few items.
+template <class Item>
+std::string shares_text(const std::vector<Item>& items, std::string Item::*name, double Item::*share) {
+    constexpr std::size_t most_items = 6;  // about one line
+    std::vector<std::string> texts;
+    for (std::size_t i = 0; i < items.size() && i < most_items; ++i) {
+        texts.push_back(fmt::format("{} {}", items[i].*name, percent(items[i].*share)));
     }
-    for (std::size_t g = 0; g < std::min<std::size_t>(summary["most_removed"].size(), 6); ++g) {
-        genes += limpid::concat(g > 0 ? ", " : "", summary["most_removed"][g]["gene"].get<std::string>(), ' ',
-                                percent(summary["most_removed"][g]["share"]));
+    return fmt::to_string(fmt::join(texts, ", "));
+}
+
+void print_sweep(Terminal& terminal, const limpid::study::SweepSummary& summary) {
+    using Type = limpid::study::RemovedFromType;
+    using Gene = limpid::study::RemovedFromGene;
+    const std::string called_by = summary.calls == "limpid" ? "" : fmt::format(" (as in {})", summary.calls);
+    terminal.say("{} cells among {} barcodes{}, {} of them likely doublets", summary.cells, summary.barcodes, called_by,
+                 summary.doublets);
+    terminal.say(
+        "Removed {} of their molecules: about {:g} ambient molecules per cell ({:g} in an empty droplet), and {} bulk",
+        percent(summary.removed), summary.load, summary.load_of_empties, percent(summary.beta));
+    terminal.say("By type, largest of {} first: {}", summary.types.size(),
+                 shares_text(summary.types, &Type::name, &Type::removed));
+    if (!summary.most_removed.empty()) {
+        terminal.say("Genes most removed: {}", shares_text(summary.most_removed, &Gene::gene, &Gene::share));
     }
-    program.say("By type, largest of ", summary["types"].size(), " first: ", types);
-    if (!genes.empty()) program.say("Genes most removed: ", genes);
-    program.say(summary["converged"] ? "Converged after " : "Stopped after ", summary["iterations"], " iterations");
-    program.print_remarks(summary);
+    terminal.say("{} after {} iterations", summary.converged ? "Converged" : "Stopped", summary.iterations);
+    terminal.print_remarks(summary);
+}
+
+int sweep(Program& program, const SweepArguments& arguments) {
+    limpid::pipeline::SweepJob job = arguments.job;
+    if (arguments.method == "published") job.options.estimator = limpid::sweep::Estimator::published;
+    job.options = arguments.tuning.applied_to(job.options);
+    const auto report = claim_report(arguments.report, limpid::pipeline::files_behind(job), job.output);
+
+    const limpid::study::SweepSummary summary = limpid::pipeline::sweep_file(job, program.settings);
+    if (report) {
+        const limpid::study::SampleOutcome sample{.name = limpid::io::sample_name(job.input), .summary = summary};
+        limpid::io::write_text(*report, limpid::report::render({.samples = {sample}}));
+    }
+    print_sweep(program.terminal, summary);
+    program.terminal.say("Wrote {}", job.output.string());
+    return success;
 }
 
 }  // namespace
 
 void add_sweep(Program& program) {
-    struct Arguments {
-        limpid::pipeline::SweepJob job;
-        Tuning<limpid::sweep::Options> tuning;
-        std::string method;
-        Path report;
-    };
-    const auto arguments = std::make_shared<Arguments>();
-    auto& job = arguments->job;
-    CLI::App& command = program.add_command(
-        "sweep", "Remove ambient and bulk contamination from one sample", [&program, &job, arguments] {
-            if (arguments->method == "published") job.options.estimator = limpid::sweep::Estimator::published;
-            arguments->tuning.apply(job.options);
-            const auto report = claim_report(arguments->report, limpid::pipeline::files_behind(job), job.output);
-            Json summary = limpid::pipeline::sweep_file(job, program.settings);
-            summary["name"] = limpid::io::sample_name(job.input);
-            if (report) limpid::io::write_text(*report, limpid::report::render({{summary}}));
-            print_sweep(program, summary);
-            program.say("Wrote ", job.output.string());
-            return 0;
-        });
-    command.add_option("INPUT", job.input, "a raw matrix, or a Cell Ranger or STARsolo folder")->required();
-    command.add_option("-o,--output", job.output, ".h5ad, .h5 or a folder")->required();
-    command.add_option("--cells", job.cells, "a barcode list or a filtered matrix; default: call them");
-    command.add_option("--expect-cells", job.options.calling.expect_cells, "a hint for cell calling")
+    const auto [parser, arguments] =
+        program.add_command("sweep", "Remove ambient and bulk contamination from one sample", sweep);
+    limpid::pipeline::SweepJob& job = arguments.job;
+    parser.add_option("INPUT", job.input, "a raw matrix, or a Cell Ranger or STARsolo folder")->required();
+    parser.add_option("-o,--output", job.output, ".h5ad, .h5 or a folder")->required();
+    parser.add_option("--cells", job.cells, "a barcode list or a filtered matrix; default: call them");
+    parser.add_option("--expect-cells", job.options.calling.expect_cells, "a hint for cell calling")
         ->check(CLI::Range(1, 1'000'000'000));
-    command.add_option("--labels", job.labels, "a column or a file of cell types; default: find them");
-    command.add_option("--load-groups", job.load_groups, "a column, such as the well, whose groups share their soup");
-    command.add_flag("--fractional", job.options.fractional, "expected counts in place of integers");
-    command.add_option("--report", arguments->report, "also write this HTML report");
-    add_method_option(command, arguments->method);
-    program.add_reading_options(command);
-    arguments->tuning.add_to(command);
+    parser.add_option("--labels", job.labels, "a column or a file of cell types; default: find them");
+    parser.add_option("--load-groups", job.load_groups, "a column, such as the well, whose groups share their soup");
+    parser.add_flag("--fractional", job.options.fractional, "expected counts in place of integers");
+    parser.add_option("--report", arguments.report, "also write this HTML report");
+    add_method_option(parser, arguments.method);
+    program.add_reading_options(parser);
+    arguments.tuning.add_to(parser);
 }
 
 }  // namespace cli

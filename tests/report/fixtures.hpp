@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdio>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -78,34 +77,10 @@ inline study::IntegrationView integration_view() {
             .batch_effects = {{"variable", 0.4, 0.125}}};
 }
 
-struct PageContents {
-    std::vector<study::SampleOutcome> samples = {};
-    std::optional<study::IntegrationOutcome> integration = {};
-    std::optional<study::IntegrationView> view = {};
-};
-
-inline report::IntegrationView as_report_takes_it(const study::IntegrationView& given) {
-    report::IntegrationView shown{
-        .before = given.before, .after = given.after, .make_up = given.make_up, .markers = given.markers};
-    std::vector colourings{given.batches, given.clusters};
-    colourings.insert(colourings.end(), given.others.begin(), given.others.end());
-    for (const auto& [title, names, labels] : colourings) shown.colourings.push_back({title, names, labels});
-    for (const auto& [genes, before, after] : given.batch_effects) shown.batch_cv.push_back({genes, {before, after}});
-    return shown;
-}
-
-inline std::string page_about(const PageContents& given) {
-    report::Contents contents;
-    contents.samples.assign(given.samples.begin(), given.samples.end());
-    if (given.integration) contents.integration = *given.integration;
-    if (given.view) contents.view = as_report_takes_it(*given.view);
-    return report::render(contents);
-}
-
-inline std::string page_of(const study::SampleOutcome& sample) { return page_about({.samples = {sample}}); }
+inline std::string page_of(const study::SampleOutcome& sample) { return report::render({.samples = {sample}}); }
 
 inline std::string page_of(const study::IntegrationOutcome& outcome, const study::IntegrationView& shown) {
-    return page_about({.integration = outcome, .view = shown});
+    return report::render({.integration = outcome, .view = shown});
 }
 
 inline bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }

@@ -31,7 +31,7 @@ TEST_CASE("users' text in a sample is escaped wherever it stands") {
     summary.types[0].name = markup;
     summary.most_removed[0].gene = markup;
     summary.plots->markers.genes[0] = markup;
-    const std::string page = page_about({.samples = {sample, {.name = markup, .error = markup}}});
+    const std::string page = report::render({.samples = {sample, {.name = markup, .error = markup}}});
     CHECK_FALSE(has(page, "<q"));
     // The name thrice, the warning twice, the version, the option twice, the type thrice, the gene, the marker twice,
     // and the failed sample twice.
@@ -50,7 +50,7 @@ TEST_CASE("users' text in an integration is escaped wherever it stands") {
     CHECK(has(page, "title=\"" + escaped_markup + ": 40.0%\""));
     // The batch four times, the cluster thrice, the column's name and value twice each, the marker, the warning twice.
     CHECK(between(page, escaped_markup, "").size() == 14);
-    CHECK_FALSE(has(page_about({.integration = study::IntegrationOutcome{.error = markup}}), "<q"));
+    CHECK_FALSE(has(report::render({.integration = study::IntegrationOutcome{.error = markup}}), "<q"));
 }
 
 TEST_CASE("a long name is cut between characters, and control characters become spaces") {
@@ -64,10 +64,10 @@ TEST_CASE("a long name is cut between characters, and control characters become 
 TEST_CASE("the verdict follows the warnings and failures") {
     const Warning harmless{"emptied_cells", "Some cells are empty."};
     const Warning grave{"weak_knee", "There is no knee."};
-    const std::string page = page_about({.samples = {cleaned("a"),
-                                                     cleaned("b", {harmless}),
-                                                     cleaned("c", {harmless, grave}),
-                                                     {.name = "d", .error = "Cut off."}}});
+    const std::string page = report::render({.samples = {cleaned("a"),
+                                                         cleaned("b", {harmless}),
+                                                         cleaned("c", {harmless, grave}),
+                                                         {.name = "d", .error = "Cut off."}}});
     CHECK(verdicts(page) == std::vector<std::string>{"good", "good", "check", "failed"});
     CHECK(between(page, "<li>", "</li>") ==
           std::vector<std::string>{"Some cells are empty. <code>emptied_cells</code>\n",
@@ -75,25 +75,25 @@ TEST_CASE("the verdict follows the warnings and failures") {
                                    "There is no knee. <code>weak_knee</code>\n", "Cut off."});
     CHECK(between(page, "<summary>", "</summary>") == std::vector<std::string>{"a", "b", "c"});
 
-    CHECK(verdicts(page_about({.integration = integrated()})) == std::vector<std::string>{"good"});
-    CHECK(verdicts(page_about({.integration = integrated({grave})})) == std::vector<std::string>{"check"});
-    const std::string failed = page_about({.integration = study::IntegrationOutcome{.error = "No cells."}});
+    CHECK(verdicts(report::render({.integration = integrated()})) == std::vector<std::string>{"good"});
+    CHECK(verdicts(report::render({.integration = integrated({grave})})) == std::vector<std::string>{"check"});
+    const std::string failed = report::render({.integration = study::IntegrationOutcome{.error = "No cells."}});
     CHECK(verdicts(failed) == std::vector<std::string>{"failed"});
     CHECK(has(failed, "<li>No cells.</li>"));
 }
 
 TEST_CASE("the tables give the summaries' numbers and options") {
-    const std::string page = page_about({.samples = {cleaned("a")}, .integration = integrated()});
+    const std::string page = report::render({.samples = {cleaned("a")}, .integration = integrated()});
     CHECK(between(page, "<td class=n>", "<") == std::vector<std::string>{"1,234,567", "89", "4,322", "12.3%", "456"});
     CHECK(has(page, "4,000 cells of 2 batches fall into 2 clusters."));
     CHECK(has(page, "Cleaning (a)<td>limpid 9.8.7, seed 42<br><code>fractional=true, labels=kinds</code>"));
 }
 
 TEST_CASE("of many samples, forty are drawn, the doubtful first") {
-    PageContents contents;
+    report::Contents contents;
     for (int i = 0; i < 44; ++i) contents.samples.push_back(cleaned(std::to_string(i)));
     contents.samples.push_back(cleaned("doubtful", {{"few_cells", "Few."}}));
-    const std::string page = page_about(contents);
+    const std::string page = report::render(contents);
     const auto drawn = between(page, "<summary>", "</summary>");
     CHECK(verdicts(page).size() == 45);
     REQUIRE(drawn.size() == 40);
@@ -104,7 +104,7 @@ TEST_CASE("of many samples, forty are drawn, the doubtful first") {
 }
 
 TEST_CASE("a report of nothing is a page with a heading") {
-    CHECK(has(page_about({}), "<body><h1>limpid report</h1></body>"));
+    CHECK(has(report::render({}), "<body><h1>limpid report</h1></body>"));
 }
 
 TEST_CASE("a sample of one cell from which nothing was removed is drawn with finite numbers") {

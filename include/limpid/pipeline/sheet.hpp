@@ -3,142 +3,244 @@
 // The sample sheet of `limpid run`.
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
+#include <filesystem>
 #include <map>
 #include <set>
+#include <span>
 #include <string>
+#include <string_view>
+#include <system_error>
 #include <vector>
 
 #include <limpid/cardec/options.hpp>
-#include <limpid/io/locate.hpp>
+#include <limpid/dataset/dataset.hpp>
+#include <limpid/dataset/format.hpp>
+#include <limpid/io/text/delimited.hpp>
+#include <limpid/io/text/file.hpp>
 
 namespace limpid::pipeline {
 
+/// A row of the sheet.
 struct Sample {
-    std::string name, batch;
-    io::Path path, cells;
-    std::size_t expect_cells = 0;
-    std::vector<std::string> own;  ///< a value for each of the sheet's own columns
+    std::string name = {};
+    std::string batch = {};             ///< the name, if the sheet gives no batches
+    io::Path path = {};                 ///< of its raw matrix
+    io::Path cells = {};                ///< a barcode list or a filtered matrix; may be empty
+    std::size_t expect_cells = 0;       ///< 0 if not given
+    std::vector<std::string> own = {};  ///< a value for each of the sheet's own columns
 };
 
+/// A sheet whose every row has been checked.
 struct Sheet {
-    std::vector<Sample> samples;
-    std::vector<std::string> own_columns;  ///< the user's, as typed
+    std::vector<Sample> samples = {};
+    std::vector<std::string> own_columns = {};  ///< the user's, as typed
 };
 
 namespace detail {
 
-/// 5000, 5000.0, or with thousands set apart: a number of cells has no fraction, so 5.000 can only be five thousand.
-inline std::size_t parse_cell_count(std::string text) {
-    const std::string typed = text;
-    for (const std::string_view space : {"\xc2\xa0", "\xe2\x80\xaf"}) {
-        for (std::size_t at = 0; (at = text.find(space)) != std::string::npos;) text.replace(at, space.size(), " ");
+/// Spreadsheets set thousands apart with these too.
+inline std::string with_plain_spaces(std::string text) {
+    constexpr std::string_view no_break_spaces[] = {"\xc2\xa0", "\xe2\x80\xaf"};
+    for (const std::string_view space : no_break_spaces) {
+        for (auto at = text.find(space); at != std::string::npos; at = text.find(space, at)) {
+            text.replace(at, space.size(), " ");
+        }
     }
+    return text;
+}
+
+inline std::string without_zero_fraction(std::string text) {
     for (const std::string_view zeros : {".0", ".00", ",0", ",00"}) {
         if (text.ends_with(zeros)) text.erase(text.size() - zeros.size());
     }
-    for (auto at = static_cast<std::ptrdiff_t>(text.size()) - 4;
-         at > 0 && std::string_view(",. '").find(text[at]) != std::string_view::npos; at -= 4)
+    return text;
+}
+
+inline std::string without_thousands_marks(std::string text) {
+    constexpr std::string_view marks = ",. '";
+    constexpr std::ptrdiff_t group = 4;  // a mark and its three digits
+    for (auto at = std::ssize(text) - group; at > 0; at -= group) {
+        if (marks.find(text[at]) == std::string_view::npos) break;
         text.erase(at, 1);
-    require(!text.empty() && text.size() <= 9 && text.find_first_not_of("0123456789") == std::string::npos &&
-                std::stoul(text) > 0,
-            "expect_cells is ", io::shown(typed), "; it should be a whole number above 0, or empty");
-    return std::stoul(text);
+    }
+    return text;
+}
+
+/// 5000, 5000.0, or with thousands set apart: a number of cells has no fraction, so 5.000 can only be five thousand.
+inline std::size_t parse_cell_count(const std::string& typed) {
+    constexpr std::size_t most_digits = 9;  // so that it cannot overflow
+    const std::string digits = without_thousands_marks(without_zero_fraction(with_plain_spaces(typed)));
+    const bool is_number =
+        !digits.empty() && digits.size() <= most_digits && digits.find_first_not_of("0123456789") == std::string::npos;
+    const std::size_t count = is_number ? std::stoul(digits) : 0;
+    expect(count > 0, "expect_cells is {}; it should be a whole number above 0, or empty", io::shown(typed));
+    return count;
 }
 
 /// The name becomes a file's, so it must not be able to lead anywhere.
 inline void check_sample_name(const std::string& name) {
-    require(!name.empty(), "it has no name");
-    const bool plain =
-        std::none_of(name.begin(), name.end(), [](unsigned char c) { return c < ' ' || c == '/' || c == '\\'; });
-    require(plain && !name.starts_with('.') && name.size() <= 150,
-            "a name cannot hold a slash or a line break, start with a dot, or pass 150 bytes; rename it");
+    constexpr std::size_t most_bytes = 150;  // a file's name has 255, and gets an ending and a hidden name's additions
+    const auto is_unsafe = [](unsigned char c) { return c < ' ' || c == '/' || c == '\\'; };
+    expect(!name.empty(), "it has no name");
+    expect(std::ranges::none_of(name, is_unsafe) && !name.starts_with('.') && name.size() <= most_bytes,
+           "a name cannot hold a slash or a line break, start with a dot, or pass {} bytes; rename it", most_bytes);
 }
 
-template <class Field>
-Sample parse_sample(const Field& field, const io::Path& folder, bool has_batches) {
-    Sample sample{field("sample"), has_batches ? field("batch") : field("sample")};
+/// The header of a sheet, by which the fields of its rows are found.
+class SheetColumns {
+public:
+    explicit SheetColumns(const io::Record& header) : width_(header.size()) {
+        constexpr std::array reserved{"sample", "path", "batch", "cells", "expect_cells"};
+        for (std::size_t c = 0; c < header.size(); ++c) {
+            const std::string name = io::heading(header[c]);
+            if (name.empty()) continue;
+            expect(!places_.contains(name), "it has two columns called {}; rename one", io::shown(header[c]));
+            places_[name] = c;
+            if (std::ranges::count(reserved, name) == 0) users_own_.push_back(c);
+        }
+    }
+
+    std::size_t width() const { return width_; }
+
+    /// Empty if there is no such column.
+    std::string field(const io::Record& row, const std::string& name) const {
+        return places_.contains(name) ? field_at(row, places_.at(name)) : "";
+    }
+
+    /// Those in the user's own columns.
+    std::vector<std::string> own_fields(const io::Record& row) const {
+        std::vector<std::string> fields;
+        fields.reserve(users_own_.size());
+        for (const std::size_t c : users_own_) fields.push_back(field_at(row, c));
+        return fields;
+    }
+
+private:
+    /// A row ends at its last field that is not empty.
+    static std::string field_at(const io::Record& row, std::size_t c) { return c < row.size() ? row[c] : ""; }
+
+    std::size_t width_;
+    std::map<std::string, std::size_t> places_;
+    std::vector<std::size_t> users_own_;
+};
+
+/// What is needed to read any row.
+struct SheetLayout {
+    SheetColumns columns;
+    io::Path folder;   ///< that paths are relative to
+    bool has_batches;  ///< whether any sample has one
+};
+
+inline io::Path existing_path(const SheetLayout& layout, const io::Record& row, const std::string& column,
+                              std::string_view advice) {
+    io::Path path = (layout.folder / layout.columns.field(row, column)).lexically_normal();
+    std::error_code ignored;
+    expect(std::filesystem::exists(path, ignored), "its {}, {}, does not exist; {}", column, path.string(), advice);
+    return path;
+}
+
+inline Sample parse_sample(const SheetLayout& layout, const io::Record& row) {
+    const auto field = [&](const char* name) { return layout.columns.field(row, name); };
+    expect(row.size() <= layout.columns.width(),
+           "it has more fields than the header; put quotes around a value that holds the separator");
+    Sample sample{.name = field("sample"),
+                  .batch = field(layout.has_batches ? "batch" : "sample"),
+                  .own = layout.columns.own_fields(row)};
     check_sample_name(sample.name);
-    require(!field("path").empty(), "it has no path");
-    require(!sample.batch.empty(), "its batch is missing, while other samples have one");
+    expect(!field("path").empty(), "it has no path");
+    expect(!sample.batch.empty(), "its batch is missing, while other samples have one");
     if (!field("expect_cells").empty()) sample.expect_cells = parse_cell_count(field("expect_cells"));
-    const auto existing = [&](const char* column, const char* advice) {
-        io::Path path = (folder / field(column)).lexically_normal();
-        std::error_code failure;
-        require(std::filesystem::exists(path, failure), "its ", column, ", ", path.string(), ", does not exist; ",
-                advice);
-        return path;
-    };
-    sample.path = existing("path", "paths are relative to the sheet");
-    if (!field("cells").empty())
-        sample.cells =
-            existing("cells", "that column names a barcode list, and a number of cells goes under expect_cells");
+    sample.path = existing_path(layout, row, "path", "paths are relative to the sheet");
+    if (!field("cells").empty()) {
+        sample.cells = existing_path(layout, row, "cells",
+                                     "that column names a barcode list, and a number of cells goes under expect_cells");
+    }
     return sample;
+}
+
+/// The names and paths that samples have taken.
+class Taken {
+public:
+    /// Throws if an earlier sample has either. Some file systems ignore letter case, so names do too.
+    void claim(const Sample& sample) {
+        const bool new_name = names_.insert(io::lower(sample.name)).second;
+        expect(new_name, "an earlier sample has that name, letter case aside; give each its own");
+        const bool new_path = paths_.insert(std::filesystem::canonical(sample.path)).second;
+        expect(new_path, "an earlier sample has the same path; list each once");
+    }
+
+private:
+    std::set<std::string> names_;
+    std::set<io::Path> paths_;
+};
+
+/// Names every faulty row at once.
+inline std::vector<Sample> parse_samples(const SheetLayout& layout, std::span<const io::Record> rows) {
+    constexpr std::size_t longest_list = 4000;  // characters: about a screenful
+    std::vector<Sample> samples;
+    Taken taken;
+    std::string faults;
+    for (std::size_t r = 0; r < rows.size(); ++r) {
+        try {
+            samples.push_back(parse_sample(layout, rows[r]));
+            taken.claim(samples.back());
+        } catch (const InputError& error) {
+            if (faults.size() >= longest_list) continue;
+            const std::string name = io::shown(layout.columns.field(rows[r], "sample"));
+            faults += fmt::format("\n  sample {}, {}: {}", r + 1, name, error.what());
+        }
+    }
+    expect(faults.empty(), "nothing was run, because of these rows:{}", faults);
+    return samples;
+}
+
+/// Rows of titles may stand above the header.
+inline bool is_header(const io::Record& record) {
+    const auto has = [&](std::string_view name) {
+        return std::ranges::any_of(record, [&](const std::string& field) { return io::heading(field) == name; });
+    };
+    return has("sample") && has("path");
+}
+
+/// Whether own column c varies, and yet has one value in each batch. Samples without a value do not count.
+inline bool follows_batch(const Sheet& sheet, std::size_t c) {
+    std::map<std::string, std::set<std::string>> values_of_batch;
+    std::set<std::string> values;
+    for (const Sample& sample : sheet.samples) {
+        if (sample.own[c].empty()) continue;
+        values_of_batch[sample.batch].insert(sample.own[c]);
+        values.insert(sample.own[c]);
+    }
+    const auto has_one = [](const auto& batch) { return batch.second.size() == 1; };
+    return values.size() > 1 && std::ranges::all_of(values_of_batch, has_one);
 }
 
 }  // namespace detail
 
 /// Checks the whole sheet, and names every faulty row at once. Paths are relative to `folder`.
 inline Sheet parse_sheet(std::string_view text, const io::Path& folder) {
-    const auto records = io::parse_records(text);
-    const auto has = [](const io::Record& record, const char* name) {
-        return std::any_of(record.begin(), record.end(), [&](const auto& field) { return io::heading(field) == name; });
-    };
-    const auto header = std::find_if(records.begin(), records.end(), [&](const io::Record& record) {
-        return has(record, "sample") && has(record, "path");
-    });
-    detail::require(header != records.end(),
-                    "it needs a header with the columns 'sample' and 'path'; its first row is ",
-                    io::listed(records.empty() ? io::Record() : records[0]));
-    Sheet sheet;
-    std::map<std::string, std::size_t> places;
-    std::vector<std::size_t> own;
-    for (std::size_t c = 0; c < header->size(); ++c) {
-        const std::string name = io::heading((*header)[c]);
-        if (name.empty()) continue;
-        detail::require(places.emplace(name, c).second, "it has two columns called ", io::shown((*header)[c]),
-                        "; rename one");
-        if (name != "sample" && name != "path" && name != "batch" && name != "cells" && name != "expect_cells")
-            own.push_back(c), sheet.own_columns.push_back((*header)[c]);
-    }
-    const auto rows = static_cast<std::size_t>(records.end() - header - 1);
-    detail::require(rows >= 1 && rows <= cardec::most_batches, "it lists ", rows, " samples; it should list 1 to ",
-                    cardec::most_batches);
-    const auto value = [](const io::Record& record, std::size_t c) {
-        return c < record.size() ? record[c] : std::string();
-    };
-    const bool has_batches = places.contains("batch") &&
-                             std::any_of(header + 1, records.end(),
-                                         [&](const auto& record) { return !value(record, places["batch"]).empty(); });
-    std::set<std::string> names;
-    std::set<io::Path> paths;
-    std::string faults;
-    for (auto row = header + 1; row != records.end(); ++row) {
-        const auto field = [&](const char* name) {
-            return places.contains(name) ? value(*row, places[name]) : std::string();
-        };
-        try {
-            detail::require(row->size() <= header->size(),
-                            "it has more fields than the header; put quotes around a value that holds the separator");
-            Sample sample = detail::parse_sample(field, folder, has_batches);
-            detail::require(names.insert(io::lower(sample.name)).second,
-                            "an earlier sample has that name, letter case aside; give each its own");
-            detail::require(paths.insert(std::filesystem::canonical(sample.path)).second,
-                            "an earlier sample has the same path; list each once");
-            for (const std::size_t c : own) sample.own.push_back(value(*row, c));
-            sheet.samples.push_back(std::move(sample));
-        } catch (const InputError& error) {
-            if (faults.size() < 4000)
-                faults += concat("\n  sample ", row - header, ", ", io::shown(field("sample")), ": ", error.what());
-        }
-    }
-    detail::require(faults.empty(), "nothing was run, because of these rows:", faults);
-    return sheet;
+    const std::vector<io::Record> records = io::parse_records(text);
+    const auto header = std::ranges::find_if(records, detail::is_header);
+    detail::expect(header != records.end(),
+                   "it needs a header with the columns 'sample' and 'path'; its first row is {}",
+                   io::listed(records.empty() ? io::Record() : records[0]));
+    const detail::SheetColumns columns(*header);
+    const std::span<const io::Record> rows(header + 1, records.end());
+    detail::expect(!rows.empty() && rows.size() <= cardec::most_batches, "it lists {} samples; it should list 1 to {}",
+                   rows.size(), cardec::most_batches);
+    const auto has_batch = [&](const io::Record& row) { return !columns.field(row, "batch").empty(); };
+    const detail::SheetLayout layout{
+        .columns = columns, .folder = folder, .has_batches = std::ranges::any_of(rows, has_batch)};
+    return {.samples = detail::parse_samples(layout, rows), .own_columns = columns.own_fields(*header)};
 }
 
+/// The same from a file, whose folder the paths are relative to.
 inline Sheet read_sheet(const io::Path& file) {
+    constexpr std::size_t most_bytes = 16 << 20;  // far above any sheet, so that a matrix given by mistake is not read
     return io::naming(file, [&] {
-        return parse_sheet(io::TextFile(file).all(16 << 20), std::filesystem::absolute(file).parent_path());
+        return parse_sheet(io::TextFile(file).all(most_bytes), std::filesystem::absolute(file).parent_path());
     });
 }
 
@@ -146,15 +248,7 @@ inline Sheet read_sheet(const io::Path& file) {
 inline std::vector<std::string> confounded_columns(const Sheet& sheet) {
     std::vector<std::string> confounded;
     for (std::size_t c = 0; c < sheet.own_columns.size(); ++c) {
-        std::map<std::string, std::string> of_batch;
-        std::set<std::string> values;
-        bool follows_batch = true;
-        for (const Sample& sample : sheet.samples) {
-            if (sample.own[c].empty()) continue;
-            values.insert(sample.own[c]);
-            follows_batch &= of_batch.try_emplace(sample.batch, sample.own[c]).first->second == sample.own[c];
-        }
-        if (follows_batch && values.size() > 1) confounded.push_back(sheet.own_columns[c]);
+        if (detail::follows_batch(sheet, c)) confounded.push_back(sheet.own_columns[c]);
     }
     return confounded;
 }

@@ -6,115 +6,153 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include <limpid/report/integration_figures.hpp>
-#include <limpid/report/sample_figures.hpp>
+#include <fmt/format.h>
+
+#include <limpid/dataset/json.hpp>
+#include <limpid/report/detail/html.hpp>
+#include <limpid/report/detail/integration_figures.hpp>
+#include <limpid/report/detail/sample_figures.hpp>
+#include <limpid/report/detail/style.hpp>
+#include <limpid/report/detail/verdicts.hpp>
+#include <limpid/study/integration_view.hpp>
+#include <limpid/study/summaries.hpp>
 
 namespace limpid::report {
 
+/// What a report is about. Any part may be left out.
 struct Contents {
-    /// The summaries of `sweep`, each with a "name"; a sample that failed has only that and an "error".
-    std::vector<Json> samples = {};
-    Json integration = {};  ///< the summary of `integrate`, one with only an "error", or null
-    std::optional<IntegrationView> view = {};
+    std::vector<study::SampleOutcome> samples = {};
+    std::optional<study::IntegrationOutcome> integration = {};
+    std::optional<study::IntegrationView> view = {};  ///< for the integration's figures
 };
 
 namespace detail {
 
-/// 2 for a failure, 1 for a warning that casts doubt on the result, else 0.
-inline int concern(const Json& summary) {
-    if (summary.contains("error")) return 2;
-    const Json warnings = summary.value("warnings", Json::array());
-    return std::any_of(warnings.begin(), warnings.end(),
-                       [](const Json& warning) { return warning["code"] != "emptied_cells"; })
-               ? 1
-               : 0;
+/// The most characters shown of a sample's name.
+inline constexpr std::size_t sample_name_length = 80;
+
+inline std::string sample_row(const study::SampleOutcome& sample) {
+    std::string row = fmt::format("<tr><td>{}<td>{}", escaped(sample.name, sample_name_length), verdict(sample));
+    if (const auto& summary = sample.summary) {
+        row += fmt::format("<td class=n>{}<td class=n>{}<td class=n>{}<td class=n>{}<td class=n>{}",
+                           whole(summary->cells), whole(summary->doublets), whole(summary->median_counts),
+                           percent(summary->removed), whole(summary->load));
+    }
+    if (const std::string said = remarks(sample); !said.empty()) row += fmt::format("<tr><td><td colspan=6>{}", said);
+    return row;
 }
 
-inline std::string verdict(const Json& summary) {
-    constexpr const char *words[] = {"✓ Looks good", "! Check", "✗ Failed"},
-                         *classes[] = {"verdict good", "verdict check", "verdict failed"};
-    return element("span", words[concern(summary)], classes[concern(summary)]);
-}
-
-inline std::string remarks(const Json& summary) {
-    return summary.contains("error") ? element("ul", element("li", text_of(summary["error"], 600)), "warnings")
-                                     : warning_list(summary);
-}
-
-inline std::string sample_table(const std::vector<Json>& samples) {
+inline std::string verdicts_section(const std::vector<study::SampleOutcome>& samples) {
+    if (samples.empty()) return "";
     std::string rows =
-        "<tr><th>Sample<th>Verdict<th class=n>Cells<th class=n>Doublets<th class=n>Median molecules<th "
-        "class=n>Removed<th class=n>Ambient per cell";
-    for (const Json& s : samples) {
-        rows += concat("<tr><td>", text_of(s["name"], 80), "<td>", verdict(s));
-        if (!s.contains("error")) {
-            for (const auto& value : {whole(s["cells"]), whole(s["doublets"]), whole(s["median_counts"]),
-                                      percent(s["removed"]), whole(s["load"])})
-                rows += "<td class=n>" + value;
-        }
-        if (const std::string said = remarks(s); !said.empty()) rows += "<tr><td><td colspan=6>" + said;
-    }
-    return element("table", rows);
+        "<tr><th>Sample<th>Verdict<th class=n>Cells<th class=n>Doublets<th class=n>Median molecules"
+        "<th class=n>Removed<th class=n>Ambient per cell";
+    for (const study::SampleOutcome& sample : samples) rows += sample_row(sample);
+    return fmt::format("<h2>Verdict on each sample</h2>{}", element("table", rows));
 }
 
-inline std::string settings_table(const std::string& title, const Json& summary) {
-    std::string options;
-    for (const auto& [name, value] : summary["options"].items()) {
-        if (!text_of(value).empty())
-            options += concat(options.empty() ? "" : ", ", escaped(name), '=', text_of(value, 200));
+inline std::string cluster_facts(const study::IntegrationSummary& summary) {
+    const std::size_t batches = summary.batches.size();
+    return fmt::format("{} cells of {} {} fall into {} clusters.", whole(summary.cells), batches,
+                       batches == 1 ? "batch" : "batches", summary.clusters);
+}
+
+inline std::string integration_section(const Contents& contents) {
+    if (!contents.integration) return "";
+    const study::IntegrationOutcome& outcome = *contents.integration;
+    const std::string facts = outcome.summary ? cluster_facts(*outcome.summary) : "";
+    const std::string figures =
+        outcome.summary && contents.view ? integration_figures(*outcome.summary, *contents.view) : "";
+    return fmt::format("<h2>Integration</h2>{}{}{}", element("p", fmt::format("{} &nbsp; {}", verdict(outcome), facts)),
+                       remarks(outcome), figures);
+}
+
+/// A sample that did not fail.
+struct Cleaned {
+    std::string_view name;
+    const study::SweepSummary* summary;
+};
+
+inline std::vector<Cleaned> cleaned_samples(const std::vector<study::SampleOutcome>& samples) {
+    std::vector<Cleaned> cleaned;
+    for (const study::SampleOutcome& sample : samples) {
+        if (sample.summary) cleaned.push_back({sample.name, &*sample.summary});
     }
-    return concat("<tr><th>", title, "<td>limpid ", text_of(summary["version"]), ", seed ", text_of(summary["seed"]),
-                  "<br>", element("code", options));
+    return cleaned;
+}
+
+/// Each sample's figures, folded under its name. Of many samples only the first is unfolded.
+inline std::string folded_figures(const std::vector<Cleaned>& samples) {
+    constexpr std::size_t most_all_open = 4;
+    std::string html;
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+        const bool open = i == 0 || samples.size() <= most_all_open;
+        html += fmt::format("<details{}>{}{}</details>\n", open ? " open" : "",
+                            element("summary", escaped(samples[i].name, sample_name_length)),
+                            sample_figures(*samples[i].summary));
+    }
+    return html;
+}
+
+inline std::string cleaning_section(std::vector<Cleaned> samples) {
+    constexpr std::size_t most_drawn = 40;  // which keeps the page under 10 MB
+    if (samples.empty()) return "";
+    std::string explanation;
+    if (samples.size() > most_drawn) {
+        explanation =
+            aside(fmt::format("Figures are drawn for {} of the {} samples, those with warnings first. "
+                              "<code>limpid sweep --report</code> draws any other.",
+                              most_drawn, samples.size()));
+        const auto doubtful = [](const Cleaned& sample) { return is_doubtful(*sample.summary); };
+        std::stable_partition(samples.begin(), samples.end(), doubtful);
+        samples.resize(most_drawn);
+    }
+    return fmt::format("<h2>Cleaning</h2>{}{}", explanation, folded_figures(samples));
+}
+
+/// Options that are empty are left out.
+inline std::string settings_row(std::string_view title, const study::Record& record) {
+    constexpr std::size_t value_length = 200;
+    std::vector<std::string> options;
+    for (const auto& [name, value] : record.options.items()) {
+        const std::string text = value.is_string() ? value.get<std::string>() : io::json_text(value);
+        if (!text.empty()) options.push_back(fmt::format("{}={}", escaped(name), escaped(text, value_length)));
+    }
+    return fmt::format("<tr><th>{}<td>limpid {}, seed {}<br>{}", title, escaped(record.version), record.seed,
+                       element("code", fmt::to_string(fmt::join(options, ", "))));
+}
+
+/// The first cleaned sample stands for them all.
+inline std::string settings_section(const Contents& contents, const std::vector<Cleaned>& samples) {
+    constexpr std::size_t name_length = 20;  // in a table's heading, which does not wrap
+    std::string rows;
+    if (contents.integration && contents.integration->summary) {
+        rows += settings_row("Integration", *contents.integration->summary);
+    }
+    if (!samples.empty()) {
+        rows += settings_row(fmt::format("Cleaning ({})", escaped(samples[0].name, name_length)), *samples[0].summary);
+    }
+    return rows.empty() ? "" : fmt::format("<h2>Versions, options and seed</h2>{}", element("table", rows));
 }
 
 }  // namespace detail
 
-/// Figures are drawn for at most 40 samples, the doubtful first, which keeps the page under 10 MB.
+/// The whole page. Figures are drawn for at most 40 samples, the doubtful first.
 inline std::string render(const Contents& contents) {
-    constexpr std::size_t most_drawn = 40;
-    const Json& integration = contents.integration;
-    std::string body = "<h1>limpid report</h1>", settings;
-    if (!contents.samples.empty()) body += "<h2>Verdict on each sample</h2>" + detail::sample_table(contents.samples);
-    if (!integration.is_null()) {
-        const std::string facts = integration.contains("error")
-                                      ? ""
-                                      : concat(whole(integration["cells"]), " cells of ", integration["batches"].size(),
-                                               integration["batches"].size() == 1 ? " batch" : " batches",
-                                               " fall into ", text_of(integration["clusters"]), " clusters.");
-        body += concat("<h2>Integration</h2>", element("p", detail::verdict(integration) + " &nbsp; " + facts),
-                       detail::remarks(integration));
-        if (contents.view) body += integration_figures(integration, *contents.view);
-        if (!integration.contains("error")) settings += detail::settings_table("Integration", integration);
-    }
-    std::vector<const Json*> drawn;
-    for (const Json& sample : contents.samples) {
-        if (!sample.contains("error")) drawn.push_back(&sample);
-    }
-    if (!drawn.empty())
-        body += "<h2>Cleaning</h2>",
-            settings += detail::settings_table(concat("Cleaning (", text_of((*drawn[0])["name"], 20), ')'), *drawn[0]);
-    if (drawn.size() > most_drawn) {
-        std::stable_partition(drawn.begin(), drawn.end(),
-                              [](const Json* sample) { return detail::concern(*sample) > 0; });
-        body +=
-            element("p",
-                    concat("Figures are drawn for ", most_drawn, " of the ", drawn.size(),
-                           " samples, those with warnings first. <code>limpid sweep --report</code> draws any other."),
-                    "aside");
-        drawn.resize(most_drawn);
-    }
-    for (const Json* sample : drawn)
-        body +=
-            folded(text_of((*sample)["name"], 80), sample_figures(*sample), sample == drawn[0] || drawn.size() <= 4);
-    if (!settings.empty()) body += "<h2>Versions, options and seed</h2>" + element("table", settings);
-    return concat(
-        "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"viewport\" "
-        "content=\"width=device-width\">"
-        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
-        "'unsafe-inline'\"><title>limpid report</title>",
-        element("style", style), "</head>", element("body", body), "</html>\n");
+    // The policy has the browser refuse any script or request, should users' text ever escape into the markup.
+    constexpr std::string_view head =
+        R"(<meta charset="utf-8"><meta name="viewport" content="width=device-width">)"
+        R"(<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">)"
+        "<title>limpid report</title>";
+    const std::vector<detail::Cleaned> cleaned = detail::cleaned_samples(contents.samples);
+    const std::string body = fmt::format("<h1>limpid report</h1>{}{}{}{}", detail::verdicts_section(contents.samples),
+                                         detail::integration_section(contents), detail::cleaning_section(cleaned),
+                                         detail::settings_section(contents, cleaned));
+    return fmt::format("<!doctype html>\n<html lang=\"en\"><head>{}{}</head>{}</html>\n", head,
+                       detail::element("style", detail::style), detail::element("body", body));
 }
 
 }  // namespace limpid::report

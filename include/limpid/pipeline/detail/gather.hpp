@@ -1,0 +1,90 @@
+#pragma once
+
+// The last step of a workflow: samples that were placed one by one become one integrated file, as if `integrate` had
+// made it.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/dataset/format.hpp>
+#include <limpid/pipeline/detail/reuse.hpp>
+#include <limpid/pipeline/detail/run_folder.hpp>
+#include <limpid/pipeline/inputs.hpp>
+#include <limpid/pipeline/integrate_files.hpp>
+#include <limpid/pipeline/results.hpp>
+#include <limpid/pipeline/sheet.hpp>
+#include <limpid/study/embedded_result.hpp>
+
+namespace limpid::pipeline::detail {
+
+/// The job's inputs as one study. What there is to remark on them is in the fit's summary already.
+inline study::Study join_again(const IntegrateJob& job, const Settings& settings) {
+    study::Provenance of_reading;
+    study::Record of_joining;
+    auto inputs = read_inputs(job.inputs, job.batch, settings, of_reading);
+    return study::join(std::move(inputs), job.batch, job_settings(settings), of_joining);
+}
+
+inline study::Embedded read_placed(const Path& file, const study::Model& model, const Settings& settings) {
+    auto cells = io::naming(file, [&] { return study::stored_embedding(read_result(file, settings), model); });
+    cardec::assign_clusters(model, cells);
+    return cells;
+}
+
+inline void require_same_samples(bool unchanged) {
+    expect(unchanged, "the samples have changed since they were placed; run the workflow again");
+}
+
+/// The `n` cells of all samples, of which one sample's are read at a time.
+inline study::Embedded placed_cells(const RunFolder& folder, const Sheet& sheet, const study::Model& model,
+                                    std::size_t n, const Settings& settings) {
+    study::Embedded all = study::room_for_cells(model, n);
+    const std::vector<std::uint32_t> rows = indices_below(n);
+    std::size_t filled = 0;
+    for (const Sample& sample : sheet.samples) {
+        const study::Embedded part = read_placed(folder.placed(sample), model, settings);
+        const std::size_t size = part.size_factors.size();
+        require_same_samples(filled + size <= n);
+        study::place_rows(part, std::span(rows).subspan(filled, size), all);
+        filled += size;
+    }
+    require_same_samples(filled == n);
+    return all;
+}
+
+/// Which of the study's `n` cells the model's file holds, ascending.
+inline std::vector<std::uint32_t> cells_trained_on(const Path& model_file, std::size_t n, const Settings& settings) {
+    const io::Dataset sketch = read_result(model_file, settings);
+    const auto& rows = std::get<std::vector<std::int64_t>>(sketch.obs.at("study_row").values);
+    expect(rows.back() < static_cast<std::int64_t>(n),
+           "the samples have changed since the fit; run the workflow again");
+    return {rows.begin(), rows.end()};
+}
+
+/// Writes what `job` would, from the folder's model and placed samples. The summary is the fit's, for all the cells.
+inline study::IntegrationSummary gather_placed(const IntegrateJob& job, const RunFolder& folder, const Sheet& sheet,
+                                               const Settings& settings) {
+    const io::ResultFile output(job.output);
+    study::Model model = read_model(folder.model());
+    auto summary = read_summary<study::IntegrationSummary>(folder.model());
+    summary.fingerprint = fingerprint(Json::array({summary.fingerprint, "gathered"}), settings);
+
+    study::Study joined = join_again(job, settings);
+    const std::size_t n = joined.data.obs.size();
+    study::Embedded cells = placed_cells(folder, sheet, model, n, settings);
+    require_same_samples(joined.data.var.size() == model.n_genes());
+    study::EmbeddedStudy embedded{.study = std::move(joined),
+                                  .model = std::move(model),
+                                  .cells = std::move(cells),
+                                  .trained_on = cells_trained_on(folder.model(), n, settings)};
+    const auto result =
+        study::embedded_result(std::move(embedded), std::move(summary), job.writing, job_settings(settings));
+    return write_result(output, result, settings);
+}
+
+}  // namespace limpid::pipeline::detail

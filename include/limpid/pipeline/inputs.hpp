@@ -1,0 +1,92 @@
+#pragma once
+
+// The files that `integrate` and `apply` read: their names, and their reading under one memory budget.
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/dataset/format.hpp>
+#include <limpid/pipeline/common.hpp>
+#include <limpid/study/join.hpp>
+
+namespace limpid::pipeline {
+
+/// A matrix of cells, or a quantifier's folder.
+struct Input {
+    Path path;
+    std::string name = {};   ///< by default from the path
+    std::string batch = {};  ///< by default the name
+    /// Each is a name and a value, which all its cells get in obs. An empty value is missing.
+    std::vector<std::pair<std::string, std::string>> columns = {};
+};
+
+/// In the same order.
+inline std::vector<Path> paths_of(const std::vector<Input>& inputs) {
+    std::vector<Path> paths;
+    paths.reserve(inputs.size());
+    for (const Input& input : inputs) paths.push_back(input.path);
+    return paths;
+}
+
+namespace detail {
+
+/// Files of one name are told apart by their folders.
+inline std::vector<std::string> input_names(const std::vector<Input>& inputs) {
+    std::map<std::string, std::size_t> uses;
+    for (const Input& input : inputs) ++uses[io::sample_name(input.path)];
+    const auto name_from = [&](const Path& path) {
+        const std::string own = io::sample_name(path);
+        const std::string folder = io::sample_name(std::filesystem::absolute(path).parent_path());
+        return uses[own] > 1 && folder != own ? fmt::format("{}_{}", folder, own) : own;
+    };
+    std::vector<std::string> names;
+    names.reserve(inputs.size());
+    for (const Input& input : inputs) names.push_back(input.name.empty() ? name_from(input.path) : input.name);
+    return names;
+}
+
+inline io::Column constant_column(const std::string& name, const std::string& value, std::size_t rows) {
+    if (value.empty()) return io::categorical(name, {}, std::vector<std::uint32_t>(rows, no_label));
+    return io::categorical(name, {value}, std::vector<std::uint32_t>(rows, 0));
+}
+
+inline void require_new(const Path& source, const std::vector<study::Input>& earlier) {
+    for (const study::Input& input : earlier) {
+        if (std::filesystem::equivalent(input.data.source, source)) {
+            throw io::FileError(source, "it is given twice; give each input once");
+        }
+    }
+}
+
+/// What one input holds in memory is no longer free for the next. A `batch_column`, if there is one, is checked in
+/// each, so that a fault is found early and with its file.
+inline std::vector<study::Input> read_inputs(const std::vector<Input>& inputs, const std::string& batch_column,
+                                             const Settings& settings, study::Provenance& provenance) {
+    const std::vector<std::string> names = input_names(inputs);
+    io::ReadOptions reading = settings.reading;
+    std::vector<study::Input> read;
+    read.reserve(inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+        notify(settings.progress, {"reading", i, inputs.size() > 1 ? inputs.size() : 0});
+        io::Dataset data = io::read(inputs[i].path, reading);
+        require_new(data.source, read);
+        reading.most_held -= data.bytes_held;
+        reading.memory -= data.bytes_held;
+        note_source(data, provenance);
+        for (const auto& [name, value] : inputs[i].columns) {
+            study::put(data.obs, constant_column(name, value, data.obs.size()), provenance.notes);
+        }
+        if (!batch_column.empty()) io::naming(data.source, [&] { study::batches_in(data.obs, batch_column); });
+        read.push_back({.data = std::move(data), .name = names[i], .batch = inputs[i].batch, .origin = inputs[i].path});
+    }
+    return read;
+}
+
+}  // namespace detail
+}  // namespace limpid::pipeline
