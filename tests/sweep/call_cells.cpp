@@ -1,4 +1,3 @@
-#include <limpid/core/detail/labels.hpp>
 #include <limpid/simulate/assay.hpp>
 #include <limpid/sweep/call_cells.hpp>
 
@@ -8,57 +7,65 @@ namespace {
 
 using namespace limpid;
 
-/// Recall and precision, when the first `cells` barcodes are the cells.
-std::pair<double, double> accuracy(const sweep::Calls& calls, std::size_t cells) {
-    const auto right =
-        static_cast<double>(std::count_if(calls.cells.begin(), calls.cells.end(), [&](auto i) { return i < cells; }));
+struct CallAccuracy {
+    double recall;
+    double precision;
+};
+
+/// When the first `cells` barcodes are the cells.
+CallAccuracy accuracy(const sweep::Calls& calls, std::size_t cells) {
+    const auto is_cell = [&](std::size_t barcode) { return barcode < cells; };
+    const auto right = static_cast<double>(std::count_if(calls.cells.begin(), calls.cells.end(), is_cell));
     return {right / static_cast<double>(cells), right / static_cast<double>(calls.cells.size())};
 }
 
-Csr<> drawn(std::size_t cells, double depth, std::size_t empties, double soup) {
-    return simulate::Assay({.genes = 2000, .cells = cells, .empties = empties, .depth = depth, .soup = soup}).counts;
+Csr<> drawn(simulate::AssayOptions options) {
+    options.genes = 2000;
+    return simulate::Assay(options).counts;
+}
+
+/// 300 large cells, 600 small ones, and then the empty droplets.
+Csr<> two_kinds_of_cell(std::size_t empties) {
+    const Csr<> large = drawn({.cells = 300, .empties = 0, .depth = 8000, .soup = 30});
+    const Csr<> rest = drawn({.cells = 600, .empties = empties, .depth = 600, .soup = 30});
+    return stack_cells(std::vector{large, rest}, 2000);
 }
 
 }  // namespace
 
 TEST_CASE("cells are called on clear, weak and shallow knees, and above a sea of near-zero barcodes") {
-    for (const auto& [depth, empties, soup] : {std::tuple{2000.0, 5000, 100.0},
-                                               {900.0, 5000, 350.0},
-                                               {80.0, 5000, 2.0},
-                                               {1500.0, 300'000, 1.0},
-                                               {2000.0, 300, 100.0}}) {
-        const std::string which = concat("depth ", depth, ", empties ", empties);
-        CAPTURE(which);
-        const auto [recall, precision] = accuracy(sweep::call_cells(drawn(500, depth, empties, soup)), 500);
+    const simulate::AssayOptions samples[] = {{.cells = 500, .empties = 5000, .depth = 2000, .soup = 100},
+                                              {.cells = 500, .empties = 5000, .depth = 900, .soup = 350},
+                                              {.cells = 500, .empties = 5000, .depth = 80, .soup = 2},
+                                              {.cells = 500, .empties = 300'000, .depth = 1500, .soup = 1},
+                                              {.cells = 500, .empties = 300, .depth = 2000, .soup = 100}};
+    for (const auto& sample : samples) {
+        CAPTURE(sample.depth);
+        CAPTURE(sample.empties);
+        const auto [recall, precision] = accuracy(sweep::call_cells(drawn(sample)), 500);
         CHECK(recall > 0.95);
         CHECK(precision > 0.97);
     }
 }
 
 TEST_CASE("of two knees the lower is taken, and two kinds of cell without empties are all kept") {
-    const auto both = [](std::size_t empties) {
-        return stack_cells<float, std::uint32_t>({drawn(300, 8000, 0, 30), drawn(600, 600, empties, 30)}, 2000);
-    };
-    const auto [recall, precision] = accuracy(sweep::call_cells(both(6000)), 900);
+    const Csr<> raw = two_kinds_of_cell(6000);
+    const auto [recall, precision] = accuracy(sweep::call_cells(raw), 900);
     CHECK(recall > 0.99);
     CHECK(precision > 0.99);
-    const sweep::Calls filtered = sweep::call_cells(both(0));
+    CHECK(sweep::call_cells(raw, {.expect_cells = 1000}).cells.size() == doctest::Approx(900).epsilon(0.02));
+
+    const sweep::Calls filtered = sweep::call_cells(two_kinds_of_cell(0));
     CHECK(filtered.filtered);
     CHECK(filtered.cells.size() == 900);
-    CHECK(sweep::call_cells(both(6000), {.expect_cells = 1000}).cells.size() == doctest::Approx(900).epsilon(0.02));
 }
 
-TEST_CASE("the departure of draws from their own profile has mean 0 and the stated spread") {
-    const auto counts = drawn(1, 100, 3000, 500);
-    const auto census = sweep::take_census(counts);
-    const auto empties = limpid::detail::indices_where(counts.n_cells(), [](std::size_t i) { return i > 0; });
-    const sweep::Departure departure(sweep::as_profile(sweep::gene_totals(counts, empties), 1), 500);
-    const auto each = departure.of(counts, census, empties);
-    double sum = 0, squares = 0;
-    for (std::size_t i = 0; i < each.size(); ++i) {
-        const double z = each[i] / departure.noise(census.totals[empties[i]]);
-        sum += z / 3000, squares += z * z / 3000;
-    }
-    CHECK(std::abs(sum) < 0.1);
-    CHECK(squares == doctest::Approx(1).epsilon(0.1));
+TEST_CASE("cells below the knee are rescued by their genes") {
+    const Csr<> counts = drawn({.cells = 500, .empties = 5000, .depth = 900, .soup = 350});
+    const sweep::Calls calls = sweep::call_cells(counts);
+    const auto totals = sweep::take_census(counts).totals;
+    const auto rescued = [&](std::uint32_t barcode) { return totals[barcode] < calls.knee; };
+    const auto rightly_rescued = [&](std::uint32_t barcode) { return rescued(barcode) && barcode < 500; };
+    CHECK(calls.rescued == std::count_if(calls.cells.begin(), calls.cells.end(), rescued));
+    CHECK(std::count_if(calls.cells.begin(), calls.cells.end(), rightly_rescued) > 10);
 }

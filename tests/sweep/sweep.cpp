@@ -1,19 +1,24 @@
 #include <limpid/core/vector_math.hpp>
+#include <limpid/sweep/sweep.hpp>
+
 #include "support/assay_scores.hpp"
 #include "support/common.hpp"
 
 namespace {
 
 using namespace limpid;
-using simulate::Assay, simulate::AssayOptions;
+using simulate::Assay;
+using simulate::AssayOptions;
 
 const AssayOptions small{.genes = 2500, .cells = 600, .empties = 3000, .types = 4, .depth = 2000, .soup = 150};
 
-Csr<> clean(const Csr<>& counts, const sweep::Options& options = {}, const sweep::Known& known = {}) {
-    return load_cells(cleaned(counts, sweep::fit(counts, known, options)));
+Csr<> clean(const Csr<>& counts, const sweep::Options& options = {}) {
+    const auto results = sweep::fit(counts, {}, options);
+    return load_cells(cleaned(counts, results));
 }
 
-double total(const Csr<>& counts) { return limpid::detail::sum_of(counts.values.data(), counts.n_stored()); }
+double total(std::span<const float> counts) { return limpid::detail::sum_of(counts.data(), counts.size()); }
+double total(const Csr<>& counts) { return total(counts.values); }
 
 template <class Change>
 AssayOptions varied(const Change& change, AssayOptions options = small) {
@@ -21,26 +26,89 @@ AssayOptions varied(const Change& change, AssayOptions options = small) {
     return options;
 }
 
+void make_one_type_dominant(AssayOptions& options) {
+    options.type_ratio = 0.25;
+    options.cells = 1200;
+}
+
+void make_almost_clean(AssayOptions& options) {
+    options.soup = 5;
+    options.bulk = 0;
+}
+
+void shrink_plate(AssayOptions& options) {
+    options.genes = 3000;
+    options.cells = 200;
+    options.depth = 20'000;
+    options.soup = 700;
+}
+
+void shrink_atac(AssayOptions& options) {
+    options.cells = 400;
+    options.empties = 2000;
+    options.types = 3;
+}
+
+void make_many_and_shallow(AssayOptions& options) {
+    options.genes = 2000;
+    options.cells = 3000;
+    options.empties = 600;
+    options.types = 3;
+    options.marker_share = 0.15;
+    options.depth = 300;
+    options.soup = 30;
+}
+
+/// Whether no count of the cleaned cells is above that of their `barcodes` in the input, whose genes ascend.
+bool lies_within(const Csr<>& output, const Csr<>& input, const sweep::Cells& barcodes) {
+    for (std::size_t i = 0; i < output.n_cells(); ++i) {
+        const auto genes = input.genes(barcodes[i]);
+        for (std::size_t j = 0; j < output.genes(i).size(); ++j) {
+            const auto place = std::lower_bound(genes.begin(), genes.end(), output.genes(i)[j]) - genes.begin();
+            if (output.counts(i)[j] > input.counts(barcodes[i])[place]) return false;
+        }
+    }
+    return true;
+}
+
+/// A few cells of one kind, and a last barcode without counts.
+Csr<> tiny_sample(std::size_t cells) {
+    Csr<> counts = support::poisson_counts(cells, 40, cells, 3);
+    counts.end_cell();
+    return counts;
+}
+
+/// The part of a cell's counts that the fitted mixture calls its own, from the equations.
+double own_molecules(const Csr<>& counts, std::size_t cell, const sweep::Results<float>& results) {
+    const sweep::Mixture<float>& mixture = results.mixture;
+    const sweep::CellFit& fit = results.fits[cell];
+    double sum = 0;
+    for (std::size_t j = 0; j < counts.genes(cell).size(); ++j) {
+        const std::size_t g = counts.genes(cell)[j];
+        const double own = (1 - mixture.beta) * (1 - fit.alpha) * mixture.profiles(fit.type, g);
+        const double foreign = (1 - mixture.beta) * fit.alpha * mixture.ambient[g] + mixture.beta * mixture.bulk[g];
+        sum += counts.counts(cell)[j] * own / (own + foreign);
+    }
+    return sum;
+}
+
 }  // namespace
 
 TEST_CASE("the default helps, and harms no type, on samples of many kinds") {
-    const std::pair<const char*, AssayOptions> cases[] = {
+    const std::pair<std::string, AssayOptions> cases[] = {
         {"usual", small},
         {"one type", varied([](auto& o) { o.types = 1; })},
-        {"a dominant type and rare ones", varied([](auto& o) { o.type_ratio = 0.25, o.cells = 1200; })},
+        {"a dominant type and rare ones", varied(make_one_type_dominant)},
         {"faint markers", varied([](auto& o) { o.marker_share = 0.015; })},
         {"heavy soup", varied([](auto& o) { o.soup = 600; })},
-        {"almost clean", varied([](auto& o) { o.soup = 5, o.bulk = 0; })},
+        {"almost clean", varied(make_almost_clean)},
         {"doublets", varied([](auto& o) { o.doublets = 0.1; })},
-        {"plate",
-         varied([](auto& o) { o.genes = 3000, o.cells = 200, o.depth = 20'000, o.soup = 700; }, AssayOptions::plate())},
-        {"ATAC", varied([](auto& o) { o.cells = 400, o.empties = 2000, o.types = 3; }, AssayOptions::atac())}};
-    std::uint64_t seed = 0;
-    for (auto [name, options] : cases) {
-        const std::string which = name;
+        {"plate", varied(shrink_plate, AssayOptions::plate())},
+        {"ATAC", varied(shrink_atac, AssayOptions::atac())}};
+    for (std::size_t i = 0; i < std::size(cases); ++i) {
+        const std::string& which = cases[i].first;
         CAPTURE(which);
-        options.seed = ++seed;
-        const Assay assay(options);
+        const Assay assay(varied([&](auto& o) { o.seed = i + 1; }, cases[i].second));
         const auto results = sweep::fit(assay.counts, {}, {.fractional = true});
         const auto scores = support::score(assay, results);
         CHECK(scores.recall > 0.97);
@@ -52,15 +120,18 @@ TEST_CASE("the default helps, and harms no type, on samples of many kinds") {
     }
 }
 
+TEST_CASE("the published estimator helps where each type lacks genes of the soup") {
+    const Assay assay({.genes = 600, .cells = 300, .empties = 1500, .types = 3, .marker_share = 0.3, .soup = 300});
+    const auto results = sweep::fit(assay.counts, {}, {.estimator = sweep::Estimator::published, .fractional = true});
+    const auto scores = support::score(assay, results);
+    CHECK(scores.mass_kept > 0.96);
+    CHECK(scores.error_left < 0.5);
+}
+
 TEST_CASE("a load that follows position or well is found better with its groups") {
     for (const auto& base : {AssayOptions::visium_hd(), AssayOptions::combinatorial()}) {
-        const Assay assay(varied(
-            [](auto& o) {
-                o.genes = 2000, o.cells = 3000, o.empties = 600, o.types = 3, o.depth = 300, o.soup = 30,
-                o.marker_share = 0.15;
-            },
-            base));
-        sweep::Known known{std::vector<std::uint8_t>(3600)};
+        const Assay assay(varied(make_many_and_shallow, base));
+        sweep::Known known{.is_cell = std::vector<std::uint8_t>(3600)};
         std::fill_n(known.is_cell.begin(), 3000, 1);
         const auto without = support::score(assay, sweep::fit(assay.counts, known, {.fractional = true}));
         known.load_groups = base.spatial ? sweep::patches(assay.places) : assay.wells;
@@ -74,10 +145,15 @@ TEST_CASE("a load that follows position or well is found better with its groups"
 TEST_CASE("doublets are flagged, and singlets are not") {
     const Assay assay(varied([](auto& o) { o.doublets = 0.1; }));
     const auto results = sweep::fit(assay.counts);
-    double found = 0, real = 0, flagged = 0;
-    for (std::size_t i = 0; i < results.fits.size() && results.calls.cells[i] < 600; ++i) {
-        const bool doublet = assay.types[results.calls.cells[i]] != assay.guests[results.calls.cells[i]];
-        real += doublet, flagged += results.fits[i].is_doublet(), found += doublet && results.fits[i].is_doublet();
+    double real = 0;
+    double flagged = 0;
+    double found = 0;
+    for (std::size_t i = 0; i < results.fits.size() && results.calls.cells[i] < small.cells; ++i) {
+        const std::size_t cell = results.calls.cells[i];
+        const bool doublet = assay.types[cell] != assay.guests[cell];
+        real += doublet;
+        flagged += results.fits[i].is_doublet();
+        found += doublet && results.fits[i].is_doublet();
     }
     CHECK(found > 0.85 * real);
     CHECK(found > 0.9 * flagged);
@@ -85,22 +161,23 @@ TEST_CASE("doublets are flagged, and singlets are not") {
 
 TEST_CASE("wrong, coarse or partial labels do no harm, and cells outside the sketch are cleaned as well") {
     const Assay assay(small);
-    for (int kind = 0; kind < 4; ++kind) {
-        CAPTURE(kind);
-        sweep::Known known{.labels = assay.types};
-        for (std::size_t i = 0; i < 600; ++i) {
-            std::uint32_t& label = known.labels[i];
-            label = kind == 0 && i % 5 == 0   ? (label + 1) % 4
-                    : kind == 1               ? label / 2
-                    : kind == 2 && i % 2 == 0 ? sweep::no_type
-                                              : label;
-        }
-        known.labels.resize(assay.counts.n_cells(), sweep::no_type);
-        const auto scores = support::score(
-            assay, sweep::fit(assay.counts, known, {.fractional = true, .sketch = kind == 3 ? 250U : 600U}));
-        CHECK(scores.mass_kept > 0.975);
-        CHECK(scores.error_left < 0.45);
+    std::vector<std::uint32_t> labels = assay.types;
+    std::size_t sketch = small.cells;
+    SUBCASE("wrong") {
+        for (std::size_t i = 0; i < labels.size(); i += 5) labels[i] = (labels[i] + 1) % 4;
     }
+    SUBCASE("coarse") {
+        for (auto& label : labels) label /= 2;
+    }
+    SUBCASE("partial") {
+        for (std::size_t i = 0; i < labels.size(); i += 2) labels[i] = sweep::no_type;
+    }
+    SUBCASE("a small sketch") { sketch = 250; }
+    labels.resize(assay.counts.n_cells(), sweep::no_type);
+    const auto results = sweep::fit(assay.counts, {.labels = labels}, {.fractional = true, .sketch = sketch});
+    const auto scores = support::score(assay, results);
+    CHECK(scores.mass_kept > 0.975);
+    CHECK(scores.error_left < 0.45);
 }
 
 TEST_CASE("output is whole, unbiased, never above the input, and the same in any order and on any threads") {
@@ -109,24 +186,14 @@ TEST_CASE("output is whole, unbiased, never above the input, and the same in any
     const Csr<> whole = load_cells(cleaned(assay.counts, results));
     CHECK(std::all_of(whole.values.begin(), whole.values.end(), [](float x) { return x >= 1 && x == std::floor(x); }));
     CHECK(total(whole) == doctest::Approx(total(clean(assay.counts, {.fractional = true}))).epsilon(5e-4));
-    bool within = true;
-    for (std::size_t i = 0; i < whole.n_cells(); ++i) {
-        const auto genes = assay.counts.genes(results.calls.cells[i]);
-        for (std::size_t j = 0; j < whole.genes(i).size(); ++j) {
-            within &=
-                whole.counts(i)[j] <=
-                assay.counts.counts(
-                    results.calls
-                        .cells[i])[std::lower_bound(genes.begin(), genes.end(), whole.genes(i)[j]) - genes.begin()];
-        }
-    }
-    CHECK(within);
-    CHECK(support::on_threads(1, [&] { return clean(assay.counts); }).values ==
-          support::on_threads(5, [&] { return clean(assay.counts); }).values);
+    CHECK(lies_within(whole, assay.counts, results.calls.cells));
+    const auto on_threads = [&](int n) { return support::on_threads(n, [&] { return clean(assay.counts); }); };
+    CHECK(on_threads(1).values == on_threads(5).values);
 
     Csr<> reversed{.width = small.genes};
-    for (std::size_t i = assay.counts.n_cells(); i-- > 0;)
-        reversed.append_cell(assay.counts.genes(i), assay.counts.counts(i));
+    for (std::size_t i = assay.counts.n_cells(); i > 0; --i) {
+        reversed.append_cell(assay.counts.genes(i - 1), assay.counts.counts(i - 1));
+    }
     const Csr<> other = clean(reversed);
     REQUIRE(other.n_cells() == whole.n_cells());
     CHECK(total(other) == total(whole));
@@ -142,17 +209,32 @@ TEST_CASE("cleaning a second, third and fourth time removes under 1% each") {
     }
 }
 
-TEST_CASE("tiny and odd samples come through, and bad ones are refused") {
+TEST_CASE("the default leaves a tiny sample of one kind nearly whole") {
     for (const std::size_t cells : {1, 2, 5, 25}) {
-        for (const auto estimator : {sweep::Estimator::anchored, sweep::Estimator::published}) {
-            Csr<> counts = support::poisson_counts(cells, 40, cells, 3);
-            counts.end_cell();
-            const Csr<> result = clean(counts, {.estimator = estimator, .fractional = true});
-            CHECK(result.n_cells() == cells + 1);
-            CHECK(total(result) <= total(counts));
-            CHECK((estimator == sweep::Estimator::published || total(result) > 0.9 * total(counts)));
+        const Csr<> counts = tiny_sample(cells);
+        const Csr<> result = clean(counts, {.fractional = true});
+        CHECK(result.n_cells() == cells + 1);
+        CHECK(total(result) <= total(counts));
+        CHECK(total(result) > 0.9 * total(counts));
+    }
+}
+
+TEST_CASE("the published estimator keeps the own part of a tiny sample, however small it makes that") {
+    for (const std::size_t cells : {1, 2, 5, 25}) {
+        CAPTURE(cells);
+        const Csr<> counts = tiny_sample(cells);
+        const auto results = sweep::fit(counts, {}, {.estimator = sweep::Estimator::published, .fractional = true});
+        const Csr<> result = load_cells(cleaned(counts, results));
+        REQUIRE(result.n_cells() == cells + 1);
+        for (std::size_t i = 0; i < cells; ++i) {
+            const double own = own_molecules(counts, i, results);
+            CHECK(own > 0.05);
+            CHECK(total(result.counts(i)) == doctest::Approx(own).epsilon(1e-3).scale(0));
         }
     }
+}
+
+TEST_CASE("bad samples and arguments are refused") {
     Csr<> counts = support::poisson_counts(50, 40, 1);
     CHECK_THROWS_AS(sweep::fit(counts, {.is_cell = {1, 0}}), InputError);
     CHECK_THROWS_AS(sweep::fit(counts, {.is_cell = std::vector<std::uint8_t>(50)}), InputError);

@@ -1,0 +1,89 @@
+#include <array>
+
+#include <limpid/sweep/anchored/anchor.hpp>
+
+#include "exact_sample.hpp"
+#include "support/common.hpp"
+
+namespace {
+
+using namespace limpid;
+
+/// A sample of 200 cells a type, with 1,000 to 3,000 molecules of their own.
+struct AnchorCase {
+    std::size_t markers = 60;                       // with 2, a floor has four genes, which makes it 1/7 sharp
+    std::array<double, 3> loads = {100, 100, 100};  // of each type's mean cell
+    bool load_follows_depth = false;                // as faint expression would
+    double swapped = 0;                             // for each of a cell's other molecules
+    double load_of_empties = 20;                    // 0 for a filtered matrix
+};
+
+sweep::Anchor anchor_of(const AnchorCase& given) {
+    support::ExactSample sample(given.markers);
+    for (std::uint32_t i = 0; i < 600; ++i) {
+        const std::uint32_t type = i % 3;
+        const double own = 1000 + 500.0 * (i % 5);
+        const double ambient = given.loads[type] * (given.load_follows_depth ? own / 2000 : 1);
+        sample.add_cell(type, {.own = own, .ambient = ambient, .swapped = given.swapped * (own + ambient)});
+    }
+    const sweep::Soup soup = sample.soup(given.load_of_empties);
+    return sweep::find_anchor(sample.counts, sample.types, sample.totals(), soup, sample.bulk);
+}
+
+doctest::Approx molecules(double load) { return doctest::Approx(load).epsilon(0.02); }
+
+}  // namespace
+
+TEST_CASE("a sharp floor gives the load, though the empty droplets hold far less") {
+    const sweep::Anchor anchor = anchor_of({.load_follows_depth = true});
+    CHECK(anchor.load == molecules(100));
+    CHECK(anchor.trust == doctest::Approx(1));
+    CHECK(anchor.beta < 1e-3);
+    for (const double load : anchor.loads) CHECK(load == molecules(100));
+    CHECK(support::largest_difference(anchor.ambient, support::ExactSample().ambient) < 1e-5);
+}
+
+TEST_CASE("a floor that nothing supports may be faint expression, so the load stays near the empties'") {
+    const sweep::Anchor anchor = anchor_of({.markers = 2, .load_follows_depth = true});
+    CHECK(anchor.trust == doctest::Approx(1.0 / 7));
+    CHECK(anchor.load == molecules(20 + (100.0 - 20) / 7));
+    for (const double load : anchor.loads) CHECK(load == doctest::Approx(anchor.load).epsilon(0.03));
+}
+
+TEST_CASE("a floor of few genes is believed if it does not grow with a cell's depth") {
+    const sweep::Anchor anchor = anchor_of({.markers = 2});
+    CHECK(anchor.trust == doctest::Approx(1));
+    CHECK(anchor.load == molecules(100));
+}
+
+TEST_CASE("a floor of few genes a little above the empties' load is believed, but read as nearly that load") {
+    const sweep::Anchor anchor = anchor_of({.markers = 2, .load_follows_depth = true, .load_of_empties = 75});
+    CHECK(anchor.trust == doctest::Approx(1));
+    CHECK(anchor.load == molecules(75 + (100.0 - 75) / 7));
+}
+
+TEST_CASE("a type may hold less than the shared load, but only 1.15 times as much") {
+    const sweep::Anchor anchor = anchor_of({.loads = {50, 100, 200}});
+    CHECK(anchor.load == molecules(100));
+    CHECK(anchor.loads[0] == molecules(50));
+    CHECK(anchor.loads[1] == molecules(100));
+    CHECK(anchor.loads[2] == molecules(115));
+}
+
+TEST_CASE("the part of the floors that follows the bulk profile is beta, and not load") {
+    const sweep::Anchor anchor = anchor_of({.swapped = 0.03});
+    CHECK(anchor.beta == doctest::Approx(0.03 / 1.03).epsilon(0.05).scale(0));
+    CHECK(anchor.load == doctest::Approx(100).epsilon(0.04));
+}
+
+TEST_CASE("beta leaves a cell four fifths of the empties' load") {
+    const sweep::Anchor anchor = anchor_of({.loads = {40, 40, 40}, .swapped = 0.03, .load_of_empties = 100});
+    CHECK(anchor.beta == doctest::Approx(20.0 / 2100).epsilon(0.2).scale(0));
+    CHECK(anchor.load == molecules(80));
+}
+
+TEST_CASE("without empty droplets, the load and the soup come from the cells") {
+    const sweep::Anchor anchor = anchor_of({.load_of_empties = 0});
+    CHECK(anchor.load == molecules(100));
+    CHECK(support::largest_difference(anchor.ambient, support::ExactSample().ambient) < 1e-5);
+}

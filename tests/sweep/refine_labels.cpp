@@ -1,0 +1,48 @@
+#include <limpid/sweep/labels/refine_labels.hpp>
+
+#include "exact_sample.hpp"
+#include "support/common.hpp"
+
+namespace {
+
+using namespace limpid;
+
+/// 90 singlets, and then ten doublets of types 0 and 1 that carry the label 3.
+support::ExactSample with_doublet_cluster() {
+    support::ExactSample sample;
+    for (std::uint32_t i = 0; i < 90; ++i) sample.add_cell(i % 3, {.own = 2000, .ambient = 50});
+    std::vector<double> both = sample.profiles[0];
+    for (std::size_t g = 0; g < both.size(); ++g) both[g] = 0.6 * both[g] + 0.4 * sample.profiles[1][g];
+    for (int i = 0; i < 10; ++i) sample.add_cell(3, both, {.own = 4000, .ambient = 50});
+    return sample;
+}
+
+}  // namespace
+
+TEST_CASE("wrong and missing labels are mended") {
+    support::ExactSample sample;
+    for (std::uint32_t i = 0; i < 90; ++i) sample.add_cell(i % 3, {.own = 2000, .ambient = 50});
+    std::vector<std::uint32_t> given = sample.types;
+    given[0] = 1;
+    given[1] = sweep::no_type;
+    const auto labelling = sweep::refine_labels<float>(sample.counts, given, 3, false, sample.ambient, sample.bulk);
+    CHECK(labelling.singlets == sample.types);
+    CHECK(labelling.totals.cells == std::vector<double>{30, 30, 30});
+}
+
+TEST_CASE("a cluster of doublets is dissolved on request, and its cells get a host and a guest") {
+    const auto sample = with_doublet_cluster();
+    const auto refined = [&](bool dissolve) {
+        return sweep::refine_labels<float>(sample.counts, sample.types, 4, dissolve, sample.ambient, sample.bulk);
+    };
+    CHECK(refined(false).totals.cells == std::vector<double>{30, 30, 30, 10});
+
+    const auto labelling = refined(true);
+    CHECK(labelling.totals.cells == std::vector<double>{30, 30, 30, 0});
+    const sweep::CellFit& doublet = labelling.fits.back();
+    CHECK(doublet.type == 0);
+    CHECK(doublet.guest == 1);
+    CHECK(doublet.guest_share == doctest::Approx(0.4).epsilon(0.02));
+    CHECK(doublet.is_doublet());
+    CHECK_FALSE(labelling.fits.front().is_doublet());
+}
