@@ -87,3 +87,8 @@ TEST_CASE("without empty droplets, the load and the soup come from the cells") {
     CHECK(anchor.load == molecules(100));
     CHECK(support::largest_difference(anchor.ambient, support::ExactSample().ambient) < 1e-5);
 }
+
+TEST_CASE("a type without a trusted floor gets the shared load, as far as its most depleted genes allow") {
+    CHECK(sweep::detail::load_of_type({.shown = 10, .most = 500, .trust = 0, .counts = 1e4}, 100) == 100);
+    CHECK(sweep::detail::load_of_type({.shown = 10, .most = 30, .trust = 0, .counts = 1e4}, 100) == 30);
+}

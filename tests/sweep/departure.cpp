@@ -1,6 +1,7 @@
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/simulate/assay.hpp>
 #include <limpid/sweep/departure.hpp>
+#include <limpid/sweep/droplets/soup.hpp>
 
 #include "support/common.hpp"
 
@@ -10,7 +11,7 @@ TEST_CASE("the departure of draws from their own profile has mean 0 and the stat
     const auto census = sweep::take_census(counts);
     const auto empties = limpid::detail::indices_where(counts.n_cells(), [](std::size_t i) { return i > 0; });
     const sweep::Soup soup = sweep::measure_soup(counts, census, empties, /*typical_only=*/false);
-    const sweep::Departure departure(sweep::as_profile(soup.totals, 1), 500);
+    const sweep::detail::Departure departure(soup.totals, 500);
     const auto each = departure.of(counts, census, empties);
     double mean = 0;
     double variance = 0;

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include <limpid/core/csr.hpp>
-#include <limpid/sweep/droplets/barcodes.hpp>
-#include <limpid/sweep/mixture.hpp>
+#include <limpid/sweep/droplets/soup.hpp>
+#include <limpid/sweep/type_totals.hpp>
 
 namespace support {
 

@@ -10,11 +10,11 @@ using namespace limpid;
 /// The floor of a type with a million molecules, against a soup of 200 equal genes. The first 50 genes hold 500
 /// molecules each, as they would with 100,000 foreign ones, except those that `change` sets.
 template <class Change>
-sweep::Floor floor_after(const Change& change) {
+sweep::detail::Floor floor_after(const Change& change) {
     std::vector<double> observed(200, 6500);
     std::fill_n(observed.begin(), 50, 500);
     change(observed);
-    return sweep::find_floor(observed, 1e6, std::vector<double>(200, 1.0 / 200));
+    return sweep::detail::find_floor(observed, 1e6, std::vector<double>(200, 1.0 / 200));
 }
 
 }  // namespace
@@ -26,8 +26,7 @@ TEST_CASE("the floor holds the genes that are off, and its height is the contami
     CHECK(floor.counts == 50 * 500);
     CHECK(floor.mass == doctest::Approx(0.25));
     CHECK(floor.mass_above == 0);
-    CHECK(floor.ceiling > floor.height);
-    CHECK(floor.ceiling < 1.2 * floor.height);
+    CHECK(floor.most_height == doctest::Approx(1.4 * 200 * (500 + 3 * std::sqrt(501) + 3)));
 }
 
 TEST_CASE("two stray genes do not pull the floor down, but three make a floor of their own") {

@@ -34,9 +34,7 @@ sweep::LoadModel<double> learnt_from(const std::vector<Droplet>& kinds, double b
     const std::vector<sweep::CellFit> fits(500);
     const sweep::TypeTotals totals{.cells = {1, 1}, .molecules = {2000, 2000}};
     const sweep::Anchor anchor{.loads = {100, 100}};
-    sweep::LoadModel<double> model(four_genes(beta), anchor, totals);
-    model.learn(fits, evidence, groups);
-    return model;
+    return {four_genes(beta), anchor, totals, {.fits = fits, .evidence = evidence, .groups = groups}};
 }
 
 double load_under(const sweep::LoadModel<double>& model, const Droplet& droplet) {

@@ -1,4 +1,4 @@
-#include <limpid/sweep/anchored/loads.hpp>
+#include <limpid/sweep/patches.hpp>
 
 #include "support/common.hpp"
 

@@ -16,13 +16,13 @@ sweep::Anchor true_anchor(const support::ExactSample& sample, double load) {
 Matrix<double> own_counts_of_single_cells(std::uint32_t seen) {
     support::ExactSample sample;
     for (std::uint32_t type = 0; type < seen; ++type) sample.add_cell(type, {.own = 1800, .ambient = 20});
-    return sweep::own_counts<double>(sample.totals(), true_anchor(sample, 20), sample.ambient);
+    return sweep::detail::own_counts<double>(sample.totals(), true_anchor(sample, 20), sample.ambient);
 }
 
 }  // namespace
 
 TEST_CASE("a gene is silent where contamination explains its count and expression would have shown") {
-    using sweep::is_silent;
+    using sweep::detail::is_silent;
     CHECK(is_silent({.count = 45, .foreign = 50, .typical = 1000}, 0.5));
     CHECK(is_silent({.count = 70, .foreign = 50, .typical = 1000}, 0.5));
     CHECK_FALSE(is_silent({.count = 200, .foreign = 50, .typical = 1000}, 0.5));
@@ -31,9 +31,9 @@ TEST_CASE("a gene is silent where contamination explains its count and expressio
 }
 
 TEST_CASE("where most faint genes are off, a few stray counts do not make one expressed") {
-    const sweep::GeneLevel strays{.count = 4, .foreign = 0.1, .typical = 40};
-    CHECK_FALSE(sweep::is_silent(strays, 0.5));
-    CHECK(sweep::is_silent(strays, 8));
+    const sweep::detail::GeneLevel strays{.count = 4, .foreign = 0.1, .typical = 40};
+    CHECK_FALSE(sweep::detail::is_silent(strays, 0.5));
+    CHECK(sweep::detail::is_silent(strays, 8));
 }
 
 TEST_CASE("the odds of silence weigh the genes that are off against those that are faintly on") {
@@ -45,7 +45,7 @@ TEST_CASE("the odds of silence weigh the genes that are off against those that a
         sample.add_cell(1, faint, {.own = 2000, .ambient = 20});
     }
     const auto odds = [&](std::size_t type) {
-        return sweep::odds_of_silence(sample.totals(), true_anchor(sample, 20), sample.ambient, type);
+        return sweep::detail::odds_of_silence(sample.totals(), true_anchor(sample, 20), sample.ambient, type);
     };
     CHECK(odds(0) == doctest::Approx(0.25 * 120 / 3));
     CHECK(odds(1) == doctest::Approx(0.25 * 63 / (3 + 57)));
@@ -54,7 +54,7 @@ TEST_CASE("the odds of silence weigh the genes that are off against those that a
 TEST_CASE("the first profiles are 0 in other types' markers, and the true counts elsewhere") {
     support::ExactSample sample;
     for (std::uint32_t i = 0; i < 300; ++i) sample.add_cell(i % 3, {.own = 2000, .ambient = 100});
-    const auto own = sweep::own_counts<double>(sample.totals(), true_anchor(sample, 100), sample.ambient);
+    const auto own = sweep::detail::own_counts<double>(sample.totals(), true_anchor(sample, 100), sample.ambient);
     for (std::size_t k = 0; k < 3; ++k) {
         for (std::size_t g = 0; g < sample.ambient.size(); ++g) {
             const double truth = 100 * 2000 * sample.profiles[k][g];

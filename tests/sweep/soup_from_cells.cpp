@@ -1,4 +1,4 @@
-#include <limpid/sweep/anchored/floors.hpp>
+#include <limpid/sweep/anchored/soup_from_cells.hpp>
 
 #include "exact_sample.hpp"
 #include "support/common.hpp"
@@ -11,7 +11,7 @@ TEST_CASE("a type that leaks more readily makes up more of the inferred soup") {
     }
     for (std::uint32_t i = 0; i < 300; ++i) sample.add_cell(i % 3, {.own = 2000, .ambient = 40});
 
-    const auto soup = limpid::sweep::soup_from_cells(sample.totals(), pooled);
+    const auto soup = limpid::sweep::detail::soup_from_cells(sample.totals(), pooled);
     CHECK(support::largest_difference(soup, sample.ambient) < 1e-4);
     CHECK(support::largest_difference(pooled, sample.ambient) > 2e-3);
 }

@@ -1,91 +1,82 @@
 #pragma once
 
-// A barcode of type k is multinomial with probabilities
+// The model of both estimators. A barcode of type k is multinomial over the genes with probabilities
 //   chi_g = (1 - beta) ((1 - alpha) p_kg + alpha a_g) + beta m_g
+// where p_k is the type's profile, a the ambient profile (the soup), and m the bulk profile of the whole library.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include <limpid/core/counts.hpp>
+#include <limpid/core/detail/labels.hpp>
 #include <limpid/core/matrix.hpp>
 
 namespace limpid::sweep {
 
-inline constexpr std::uint32_t no_type = UINT32_MAX;
+/// In a list of types, labels or groups, a barcode that has none.
+inline constexpr std::uint32_t no_type = limpid::detail::no_label;
+
+/// The most labels that may be given. Each has a dense profile, and every pair of them is compared.
 inline constexpr std::size_t most_types = 1000;
 
+/// What all the barcodes of a sample share. Each profile sums to 1 over the genes.
 template <class T>
 struct Mixture {
     Matrix<T> profiles;           ///< p, types x genes
     std::vector<double> ambient;  ///< a
     std::vector<double> bulk;     ///< m
-    double beta = 0;
+    double beta = 0;              ///< the share of molecules that were swapped in from the whole library
 
     std::size_t n_types() const { return n_rows(profiles); }
 };
 
+/// What is fitted for one cell.
 struct CellFit {
-    std::uint32_t type = 0;
+    std::uint32_t type = 0;         ///< a row of the mixture's profiles
     std::uint32_t guest = no_type;  ///< the type of a second cell in the droplet
     float guest_share = 0;          ///< of the molecules that are not contamination
-    float alpha = 0;
-    float doublet_score = 0;  ///< the chance of holding cells of two distinct types
+    float alpha = 0;                ///< the ambient share of the molecules that were not swapped in
+    float doublet_score = 0;        ///< the chance of holding cells of two distinct types
 
     bool is_doublet() const { return doublet_score > 0.5F; }
+    /// The share of its molecules that are ambient or swapped in.
     double contamination(double beta) const { return (1 - beta) * alpha + beta; }
 };
 
+/// How an EM ended.
 struct Convergence {
     std::size_t iterations = 0;
     bool converged = false;
-    double log_likelihood = 0;  ///< of the cells fitted, a cell
+    double log_likelihood = 0;  ///< the mean over the cells that were fitted
 };
 
-struct TypeTotals {
-    Matrix<double> observed;  ///< types x genes
-    std::vector<double> cells, molecules;
+namespace detail {
 
-    std::size_t n_types() const { return cells.size(); }
-    double depth(std::size_t type) const { return molecules[type] / std::max(cells[type], 1.0); }
+/// Contamination of mean e puts at most `factor * e + slack` molecules of one gene into one cell. Any more are the
+/// cell's own, whatever its type. Tuned: a lower limit protects genes that a cell has and its type lacks, and leaves
+/// more soup.
+struct ForeignLimit {
+    static constexpr double factor = 4;
+    static constexpr double slack = 6;
+
+    static constexpr double at(double e) { return factor * e + slack; }
 };
 
-inline std::vector<std::vector<std::uint32_t>> members_of(std::span<const std::uint32_t> types, std::size_t n_types) {
-    std::vector<std::vector<std::uint32_t>> members(n_types);
-    for (std::uint32_t cell = 0; cell < types.size(); ++cell) {
-        if (types[cell] != no_type) members[types[cell]].push_back(cell);
+/// An entry of a list of labels or groups that may have been left empty.
+inline std::uint32_t label_at(std::span<const std::uint32_t> labels, std::size_t i) {
+    return labels.empty() ? no_type : labels[i];
+}
+
+/// One more than the largest label that is not no_type; 0 if there is none.
+inline std::size_t count_given_labels(std::span<const std::uint32_t> labels) {
+    std::size_t count = 0;
+    for (const std::uint32_t label : labels) {
+        if (label != no_type) count = std::max(count, std::size_t{label} + 1);
     }
-    return members;
+    return count;
 }
 
-/// Cells of no_type are left out.
-template <SparseCounts Counts>
-TypeTotals type_totals(const Counts& counts, std::span<const std::uint32_t> types, std::size_t n_types) {
-    const auto members = members_of(types, n_types);
-    TypeTotals totals{uninitialised<double>(n_types, counts.n_genes()), std::vector<double>(n_types),
-                      std::vector<double>(n_types)};
-    detail::for_tasks(n_types, [&](std::size_t k) {
-        const auto add = [&](std::vector<double>& sums, std::size_t first, std::size_t last) {
-            detail::visit_chosen(counts, std::span(members[k]).subspan(first, last - first),
-                                 [&](std::size_t, const auto& genes, const auto& values) {
-                                     for (std::size_t j = 0; j < genes.size(); ++j) sums[genes[j]] += values[j];
-                                 });
-        };
-        const auto sums = detail::reduce_blocks(members[k].size(), 512, std::vector<double>(counts.n_genes()), add,
-                                                detail::add_elements);
-        std::copy(sums.begin(), sums.end(), view(totals.observed)[k]);
-        totals.cells[k] = static_cast<double>(members[k].size());
-        totals.molecules[k] = std::accumulate(sums.begin(), sums.end(), 0.0);
-    });
-    return totals;
-}
-
-/// A gene's posterior mean count under an exponential prior whose mean is what the pooled profile would give. The
-/// prior widens for a gene that the type has far more of.
-inline double shrunk_count(double count, double pooled_count) {
-    const double prior = pooled_count + 0.25 * std::max(count - 1, 0.0);
-    return (count + 1) * prior / (1 + prior);
-}
-
+}  // namespace detail
 }  // namespace limpid::sweep

@@ -1,11 +1,15 @@
 #pragma once
 
+// What a caller tells `sweep::fit`: how to work, and what is already known of the sample.
+
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <type_traits>
 #include <vector>
 
 #include <limpid/core/memory.hpp>
+#include <limpid/core/progress.hpp>
+#include <limpid/core/random.hpp>
 #include <limpid/sweep/anchored/anchored.hpp>
 #include <limpid/sweep/call_cells.hpp>
 #include <limpid/sweep/labels/cluster_cells.hpp>
@@ -13,18 +17,23 @@
 
 namespace limpid::sweep {
 
-enum class Estimator { anchored, published };
+/// How the amount of contamination is found. Both fit the same mixture.
+enum class Estimator {
+    anchored,   ///< from the genes that each type lacks, and from the empty droplets
+    published,  ///< by CellSweep's EM, which harms a type that resembles the soup
+};
 
+/// The settings of `sweep::fit`.
 struct Options {
     Estimator estimator = Estimator::anchored;
-    bool fractional = false;      ///< expected counts, even where the input is whole
+    bool fractional = false;      ///< give expected counts, even where the input is whole
     std::size_t sketch = 30'000;  ///< the most cells that shape the profiles; the published estimator takes all
-    CallOptions calling = {};     ///< the seeds of these two follow the one below
+    CallOptions calling = {};
     ClusterOptions clustering = {};
     AnchoredOptions anchored = {};
     PublishedOptions published = {};
-    std::uint64_t seed = default_seed;
-    double memory = usable_memory();  ///< bytes
+    std::uint64_t seed = default_seed;  ///< takes the place of those in `calling` and `clustering`
+    double memory = usable_memory();    ///< the budget, in bytes
     ProgressCallback progress = {};
 };
 
@@ -55,9 +64,9 @@ void for_each_field(AnyOptions& o,
 
 /// What the caller knows of the barcodes or genes. Each list may be left empty.
 struct Known {
-    std::vector<std::uint8_t> is_cell = {};
-    std::vector<std::uint32_t> labels = {};        ///< from 0; no_type where there is none
-    std::vector<std::uint32_t> load_groups = {};   ///< barcodes that share their soup, such as a well's; see `patches`
+    std::vector<std::uint8_t> is_cell = {};        ///< of each barcode; the others are taken for empty droplets
+    std::vector<std::uint32_t> labels = {};        ///< each barcode's type, from 0; no_type where there is none
+    std::vector<std::uint32_t> load_groups = {};   ///< likewise its well or patch (see `patches`), which shares a load
     std::vector<std::uint8_t> mitochondrial = {};  ///< of each gene
 };
 

@@ -1,148 +1,159 @@
 #pragma once
 
-// Adding soup to a profile and taking it from alpha leaves the likelihood as it was, so the load must come from
-// elsewhere: from the floors, as far as they can be trusted, and otherwise from the empty droplets.
+// The anchor: how many ambient molecules a cell's droplet holds, which is its load. The likelihood cannot say, since
+// adding soup to a type's profile and taking it from alpha leaves every probability as it was. So the load is fixed
+// before the EM, from other evidence:
+//
+// 1. The genes that a type does not express lie at one level against the soup, its floor, and the floor's height is
+//    the type's contamination (floors.hpp). What is left after the swapped molecules (beta.hpp) is the load it shows.
+// 2. Faint expression can pass for a floor. Some load is assured all the same, by the empty droplets or by counts that
+//    do not grow with depth, and each floor earns a trust between 0 and 1 (trust.hpp).
+// 3. Each type votes for its assured load, plus the trusted part of whatever more it shows. The weighted median of the
+//    votes is the sample's load, since droplets of one run hold like amounts of soup whatever cell is in them.
+// 4. A type leaves the sample's load for its own as far as its floor is trusted: freely downwards, but little upwards.
+//
+// Doubts are settled towards the lower load, since soup that is left harms less than expression that is removed.
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include <limpid/sweep/anchored/floors.hpp>
+#include <limpid/core/counts.hpp>
+#include <limpid/sweep/anchored/soup_from_cells.hpp>
+#include <limpid/sweep/anchored/survey_floors.hpp>
+#include <limpid/sweep/anchored/trust.hpp>
+#include <limpid/sweep/detail/numbers.hpp>
+#include <limpid/sweep/droplets/soup.hpp>
+#include <limpid/sweep/profiles.hpp>
+#include <limpid/sweep/type_totals.hpp>
 
 namespace limpid::sweep {
 
+/// The amount and the profile of the contamination, which the default EM holds fixed.
 struct Anchor {
-    double load = 0;            ///< ambient molecules in a typical cell's droplet
-    std::vector<double> loads;  ///< the same for each type
-    double beta = 0;
-    double trust = 0;  ///< near 1 if the cells show the load themselves, 0 if only the empty droplets vouch for it
-    std::vector<double> ambient;
+    double load = 0;              ///< ambient molecules in a typical cell's droplet
+    std::vector<double> loads;    ///< the same for each type
+    double beta = 0;              ///< the share of molecules that were swapped in from the whole library
+    double trust = 0;             ///< near 1 if the cells show the load themselves, 0 if only the empty droplets do
+    std::vector<double> ambient;  ///< the soup's profile
 };
 
 namespace detail {
 
-inline double ramp(double x, double low, double high) { return std::clamp((x - low) / (high - low), 0.0, 1.0); }
+/// The empties' profile, shrunk towards the bulk since a gene that none of them happened to have is still in the soup.
+inline std::vector<double> soup_from_empties(const Soup& soup, const std::vector<double>& bulk) {
+    const double molecules = soup.load * static_cast<double>(soup.empties);
+    std::vector<double> counts(bulk.size());
+    for (std::size_t g = 0; g < bulk.size(); ++g) counts[g] = shrunk_count(soup.totals[g], molecules * bulk[g]);
+    return as_profile(std::move(counts));
+}
 
-/// Counts s against depths t, fitted as a line with weights 1 / t.
-struct DepthLine {
-    double w = 0, t = 0, tt = 0, s = 0, ts = 0, ss = 0, n = 0;
-
-    void add(double depth, double counts) {
-        const double weight = 1 / (depth + 1);
-        n += 1, w += weight, t += weight * depth, tt += weight * depth * depth;
-        s += weight * counts, ts += weight * depth * counts, ss += weight * counts * counts;
-    }
-    double spread() const { return w * tt - t * t; }
-    double slope() const { return spread() > 0 ? (w * ts - t * s) / spread() : 0; }
-    /// The count at no depth, less three standard errors.
-    double surely_at_zero() const {
-        if (n < 20 || spread() <= 0) return 0;
-        const double intercept = (s - slope() * t) / w,
-                     residual = std::max(ss - intercept * s - slope() * ts, 0.0) / (n - 2);
-        return std::max(intercept - 3 * std::sqrt(residual * tt / spread()), 0.0);
-    }
+/// What one type's floor says of the load. All three loads are in molecules a cell.
+struct LoadReading {
+    double shown;    ///< the load if the floor is contamination
+    double assured;  ///< what the cells hold even if it is not
+    double most;     ///< what the type's most depleted genes allow
+    double trust;    ///< that the floor is contamination, from 0 to 1
+    double counts;   ///< in the floor's genes
+    double cells;    ///< of the type
 };
 
-/// What each type's floor holds in a cell however shallow. A gene's own expression grows with depth; soup does not.
-template <SparseCounts Counts>
-std::vector<double> loads_at_no_depth(const Counts& counts, std::span<const std::uint32_t> types,
-                                      const std::vector<Floor>& floors) {
-    const auto members = members_of(types, floors.size());
-    std::vector<double> loads(floors.size());
-    for_tasks(floors.size(), [&](std::size_t k) {
-        if (floors[k].genes.empty()) return;
-        std::vector<std::uint8_t> on_floor(counts.n_genes());
-        for (const auto g : floors[k].genes) on_floor[g] = 1;
-        DepthLine line;
-        visit_chosen(counts, std::span(members[k]).first(std::min<std::size_t>(members[k].size(), 1000)),
-                     [&](std::size_t, const auto& genes, const auto& values) {
-                         float all = 0, foreign = 0;
-                         for (std::size_t j = 0; j < genes.size(); ++j)
-                             all += values[j], foreign += on_floor[genes[j]] * values[j];
-                         line.add(all - foreign, foreign);
-                     });
-        loads[k] = line.surely_at_zero() / floors[k].mass;
-    });
-    return loads;
+/// The load of a `floor`, less what is probably faint expression. That lifts even a true floor somewhat, so a load a
+/// little above the empties' is read as theirs, unless the floor is sharp and a small part of the cell's `depth`.
+inline double without_faint_expression(double load, const Floor& floor, double depth, double load_of_empties) {
+    // The ends are tuned, between leaving soup and removing expression.
+    constexpr Ramp large_part_of_cell{.none = 0.05, .full = 0.15};
+    constexpr Ramp far_above_empties{.none = 1.5, .full = 2.2};
+    if (load_of_empties == 0 || load <= load_of_empties) return load;
+    const double by_sharpness = sharpness_of(floor) * (1 - large_part_of_cell(load / depth));
+    const double believed = std::max(by_sharpness, far_above_empties(load / load_of_empties));
+    return load_of_empties + (load - load_of_empties) * believed;
+}
+
+/// A reading for each type.
+inline std::vector<LoadReading> read_loads(const FloorSurvey& survey, const TypeTotals& totals,
+                                           double load_of_empties) {
+    std::vector<LoadReading> readings;
+    for (std::size_t k = 0; k < totals.n_types(); ++k) {
+        const Floor& floor = survey.floors[k];
+        const double swapped = survey.beta * totals.molecules[k];
+        const auto load_at = [&](double height) {
+            return std::max(height - swapped, 0.0) / std::max(totals.cells[k], 1.0);
+        };
+        const double shown = without_faint_expression(load_at(floor.height), floor, totals.depth(k), load_of_empties);
+        readings.push_back({.shown = shown,
+                            .assured = survey.assured_loads[k],
+                            .most = load_at(floor.most_height),
+                            .trust = survey.trust[k],
+                            .counts = floor.counts,
+                            .cells = totals.cells[k]});
+    }
+    return readings;
+}
+
+/// A type has a vote for each cell, up to a limit: the most plentiful type makes the soup, and so shows it worst.
+inline double votes_of(const LoadReading& type) {
+    constexpr double most_votes = 200;
+    return std::min(type.cells, most_votes);
+}
+
+/// The load of the whole sample.
+inline double shared_load(const std::vector<LoadReading>& types) {
+    constexpr double weight_without_trust = 0.1;  // so that the assured loads decide where no floor is trusted
+    std::vector<Weighted> votes;
+    for (const LoadReading& type : types) {
+        const double certain = std::min(type.shown, type.assured);
+        votes.push_back({.value = certain + type.trust * (type.shown - certain),
+                         .weight = votes_of(type) * (type.trust + weight_without_trust)});
+    }
+    return weighted_median(std::move(votes));
+}
+
+/// The trust in the floors, as a mean over the votes.
+inline double mean_trust(const std::vector<LoadReading>& types) {
+    double trusted = 0;
+    double votes = 0;
+    for (const LoadReading& type : types) {
+        trusted += votes_of(type) * type.trust;
+        votes += votes_of(type);
+    }
+    return trusted / std::max(votes, 1.0);
+}
+
+/// One type's load, between what its floor shows and the `shared` load.
+inline double load_of_type(const LoadReading& type, double shared) {
+    constexpr double most_ratio = 1.15;         // to the shared load; more is likelier to be expression than soup
+    constexpr double counts_for_half_say = 50;  // a floor of fewer counts is mostly noise
+    const double by_own_floor = std::min(type.shown, most_ratio * shared);
+    const double by_sample = std::min(shared, type.most);
+    const double own_say = type.trust * type.counts / (type.counts + counts_for_half_say);
+    return own_say * by_own_floor + (1 - own_say) * by_sample;
 }
 
 }  // namespace detail
 
-/// `types` holds no_type for the cells that `totals` leaves out.
+/// Anchors the load of the cells in `counts`. `types` holds no_type for those that `totals` leaves out, and `bulk` is
+/// the profile of the whole library.
 template <SparseCounts Counts>
 Anchor find_anchor(const Counts& counts, std::span<const std::uint32_t> types, const TypeTotals& totals,
                    const Soup& soup, const std::vector<double>& bulk) {
-    const std::size_t n_types = totals.n_types();
-    Anchor anchor{.loads = std::vector<double>(n_types),
-                  .ambient = soup.usable() ? as_profile(soup.totals) : soup_from_cells(totals, bulk)};
-    if (soup.usable()) {  // a gene that few empty droplets had is still in the soup
-        const double molecules = soup.load * static_cast<double>(soup.empties);
-        for (std::size_t g = 0; g < bulk.size(); ++g)
-            anchor.ambient[g] = shrunk_count(soup.totals[g], molecules * bulk[g]);
-        anchor.ambient = as_profile(anchor.ambient);
-    }
-    const double in_empties = soup.usable() ? soup.load : 0;
-    std::vector<Floor> floors(n_types);
-    std::vector<double> trust(n_types), sharpness(n_types), vouched(n_types);
-    for (int round = 0; round < 3; ++round) {
-        detail::for_tasks(n_types, [&](std::size_t k) {
-            const double swapped =
-                round == 0 ? 0.3 : std::min(anchor.beta * totals.molecules[k] / (floors[k].height + 1), 1.0);
-            std::vector<double> profile(bulk.size());
-            for (std::size_t g = 0; g < bulk.size(); ++g)
-                profile[g] = (1 - swapped) * anchor.ambient[g] + swapped * bulk[g];
-            floors[k] = find_floor(view(totals.observed).row(k), totals.molecules[k], profile);
-        });
-        if (round == 0) vouched = detail::loads_at_no_depth(counts, types, floors);
-        for (std::size_t k = 0; k < n_types; ++k) {
-            const Floor& floor = floors[k];
-            // Low expression thins out gradually, while genes that are off pile up at one level.
-            const double sharp = sharpness[k] = detail::ramp(floor.mass / (floor.mass_above + 1e-9), 0.3, 0.8) *
-                                                detail::ramp(floor.genes.size(), 3, 10);
-            const double backed =
-                detail::ramp(std::max(in_empties, vouched[k]) * totals.cells[k] / (floor.height + 1e-9), 0.4, 0.65);
-            trust[k] = floor.genes.empty() ? 0 : std::max(sharp, backed);
-        }
-        // A cell's droplet holds no less soup than an empty one, which bounds beta where a and m are too alike to.
-        std::vector<std::pair<double, double>> room;
-        for (std::size_t k = 0; k < n_types; ++k)
-            room.emplace_back((floors[k].height - 0.8 * in_empties * totals.cells[k]) / (totals.molecules[k] + 1),
-                              trust[k] * totals.cells[k]);
-        anchor.beta = std::max(
-            std::min(beta_of_floors(totals, floors, trust, anchor.ambient, bulk), weighted_quantile(room, 0.5)), 0.0);
-    }
-    const auto ambient_part = [&](double height, std::size_t k) {
-        return std::max(height - anchor.beta * totals.molecules[k], 0.0) / std::max(totals.cells[k], 1.0);
-    };
-    // Faint expression lifts a floor that is not sharp, so one a little above the empties' load is read as that load.
-    const auto load_seen = [&](std::size_t k) {
-        const double seen = ambient_part(floors[k].height, k);
-        if (in_empties == 0 || seen <= in_empties) return seen;
-        const double shallow = detail::ramp(seen / totals.depth(k), 0.05, 0.15);
-        return in_empties +
-               (seen - in_empties) * std::max(sharpness[k] * (1 - shallow), detail::ramp(seen / in_empties, 1.5, 2.2));
-    };
-    std::vector<std::pair<double, double>> accepted;
-    double voters = 0;
-    for (std::size_t k = 0; k < n_types; ++k) {
-        const double seen = load_seen(k), sure = std::min(seen, std::max(in_empties, vouched[k])),
-                     votes = std::min(totals.cells[k], 200.0);
-        accepted.emplace_back(sure + trust[k] * (seen - sure), votes * (trust[k] + 0.1));
-        anchor.trust += votes * trust[k], voters += votes;
-    }
-    anchor.trust /= std::max(voters, 1.0);
-    anchor.load = weighted_quantile(accepted, 0.5);
-    for (std::size_t k = 0; k < n_types; ++k) {
-        // Droplets of one run hold like amounts of soup, whatever cell is in them.
-        const double evidence = trust[k] * floors[k].counts / (floors[k].counts + 50);
-        const double own = std::min(load_seen(k), 1.15 * anchor.load),
-                     shared = std::min(anchor.load, ambient_part(1.4 * floors[k].ceiling, k));
-        anchor.loads[k] = evidence * own + (1 - evidence) * shared;
-    }
-    return anchor;
+    const double load_of_empties = detail::load_of_empties(soup);
+    auto ambient = soup.usable() ? detail::soup_from_empties(soup, bulk) : detail::soup_from_cells(totals, bulk);
+    const detail::Contaminants contaminants{.ambient = ambient, .bulk = bulk, .load_of_empties = load_of_empties};
+
+    const detail::FloorSurvey survey = detail::survey_floors(counts, types, totals, contaminants);
+    const std::vector<detail::LoadReading> readings = detail::read_loads(survey, totals, load_of_empties);
+    const double load = detail::shared_load(readings);
+    std::vector<double> loads(readings.size());
+    for (std::size_t k = 0; k < loads.size(); ++k) loads[k] = detail::load_of_type(readings[k], load);
+    return {.load = load,
+            .loads = std::move(loads),
+            .beta = survey.beta,
+            .trust = detail::mean_trust(readings),
+            .ambient = std::move(ambient)};
 }
 
 }  // namespace limpid::sweep

@@ -1,145 +1,145 @@
 #pragma once
 
-// A type's floor: the lowest level, against the contamination's profile, at which its genes are found. Genes that the
-// type does not express all lie there, so the floor's height is the type's contamination. docs/ambient.md has the
-// reasoning.
+// A type's floor. If its cells hold H foreign molecules of profile c, a gene that it does not express has about H c_g
+// counts, and one that it does has more. So among the genes' levels, count / c_g, the silent ones pile up at H, and
+// none lies lower. That pile is the floor, and H its height.
+//
+//   level   |  .     .    .   .      expressed genes
+//           |     .     .        .
+//         H | . .. ... . .. ... ..   the floor
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
-#include <limpid/sweep/droplets/barcodes.hpp>
-#include <limpid/sweep/mixture.hpp>
+#include <limpid/core/detail/namespaces.hpp>
 
-namespace limpid::sweep {
+namespace limpid::sweep::detail {
 
+/// One type's floor.
 struct Floor {
-    double height = 0;   ///< foreign molecules in all of the type's cells
-    double ceiling = 0;  ///< the most that its most depleted genes allow
-    std::vector<std::uint32_t> genes = {};
-    double counts = 0;      ///< in those genes
-    double mass = 0;        ///< their share of the contamination's profile
-    double mass_above = 0;  ///< that of the genes just above the floor
+    double height = 0;                      ///< foreign molecules in all of the type's cells
+    double most_height = 0;                 ///< the most that its most depleted genes allow
+    std::vector<std::uint32_t> genes = {};  ///< those that lie on it; none if the type resembles the contamination
+    double counts = 0;                      ///< in those genes
+    double mass = 0;                        ///< their share of the contamination's profile
+    double mass_above = 0;                  ///< that of the genes just above the floor
 };
 
-/// The highest count that contamination of mean e explains: its profile in cells is known only roughly.
-inline double explained_up_to(double e) { return 1.2 * e + 2.5 * std::sqrt(e) + 0.5; }
+/// The contamination's profile in cells is taken to be known to a tenth: a count of mean e has variance e + e^2 / 100.
+inline constexpr double profile_precision = 100;
 
-/// Mean shift from the lower envelope, with a kernel as wide as each gene's noise. Only genes take part that would
-/// stand well clear of the floor if the type expressed them as the contamination does.
-inline Floor find_floor(std::span<const double> observed, double molecules, const std::vector<double>& profile) {
-    constexpr double fewest_expected = 20, clearance = 5, relative_variance = 0.01;
-    std::vector<std::uint32_t> usable;
-    std::array<double, 3> lowest{molecules, molecules, molecules};  // three, so that one odd gene does not decide
-    for (std::uint32_t g = 0; g < observed.size(); ++g) {
-        const double expected = molecules * profile[g];
-        if (expected < fewest_expected || observed[g] > 1.5 * expected) continue;
-        usable.push_back(g);
-        double bound = (observed[g] + 3 * std::sqrt(observed[g] + 1) + 3) / profile[g];
-        for (double& low : lowest) {
-            if (bound < low) std::swap(bound, low);
-        }
+/// The highest count that contamination of mean e explains.
+inline double explained_up_to(double e) {
+    constexpr double profile_margin = 1.2;  // twice the profile's error
+    constexpr double deviations = 2.5;      // of Poisson noise
+    return profile_margin * e + deviations * std::sqrt(e) + 0.5;
+}
+
+/// A gene that might lie on a type's floor.
+struct Candidate {
+    std::uint32_t gene;
+    double observed;  ///< in the type's cells
+    double share;     ///< of the contamination's profile
+    double typical;   ///< the count if the type expressed it as the contamination does
+
+    /// Whether being off would look clearly unlike being expressed, were the floor at that height.
+    bool can_show(double height) const {
+        constexpr double most_ratio = 0.6;  // of off to on; a smaller gap may be a mere difference in expression
+        constexpr double deviations = 5;    // between the two, since many genes are tried
+        const double foreign = height * share;
+        return foreign < most_ratio * typical && typical - foreign > deviations * std::sqrt(typical);
     }
-    Floor floor{0.8 * lowest[2], lowest[2]};
-    const auto stands_clear = [&](std::uint32_t g) {
-        const double e = floor.height * profile[g], typical = molecules * profile[g];
-        return e < 0.6 * typical && typical - e > clearance * std::sqrt(typical);
-    };
-    for (int round = 0; round < 40; ++round) {
-        double counts = 0, mass = 0;
-        for (const auto g : usable) {
-            const double e = floor.height * profile[g], variance = e + relative_variance * e * e + 0.3,
-                         excess = observed[g] - e;
-            if (excess * excess > 16 * variance || !stands_clear(g)) continue;
-            const double weight = std::exp(-excess * excess / (4 * variance)) / (1 + relative_variance * e);
-            counts += weight * observed[g], mass += weight * profile[g];
+};
+
+/// The genes that are common in the contamination, and not plainly expressed by the type.
+inline std::vector<Candidate> candidates_for_floor(std::span<const double> observed, double molecules,
+                                                   std::span<const double> profile) {
+    constexpr double least_typical = 20;  // a rarer gene can be missing by chance
+    constexpr double most_ratio = 1.5;    // to the typical count; a gene with more is plainly the type's own
+    std::vector<Candidate> candidates;
+    for (std::uint32_t g = 0; g < observed.size(); ++g) {
+        const double typical = molecules * profile[g];
+        if (typical < least_typical || observed[g] > most_ratio * typical) continue;
+        candidates.push_back({.gene = g, .observed = observed[g], .share = profile[g], .typical = typical});
+    }
+    return candidates;
+}
+
+/// No gene holds less than contamination gives it, so each bounds the height from above. This is the third lowest
+/// bound, so that one or two odd genes do not decide.
+inline double lower_envelope(std::span<const Candidate> candidates, double molecules) {
+    constexpr std::size_t rank = 3;
+    constexpr double deviations = 3;  // by which a count may fall short of its mean
+    constexpr double skew = 3;        // further molecules, for the long upper tail of a small count's mean
+    std::vector<double> bounds(rank, molecules);
+    for (const Candidate& gene : candidates) {
+        const double highest_mean = gene.observed + deviations * std::sqrt(gene.observed + 1) + skew;
+        bounds.push_back(highest_mean / gene.share);
+    }
+    std::nth_element(bounds.begin(), bounds.begin() + rank - 1, bounds.end());
+    return bounds[rank - 1];
+}
+
+/// How much a gene says about a floor at that height: a Gaussian kernel as wide as the gene's noise, times the share
+/// of its variance that is Poisson, so that a few abundant genes do not decide.
+inline double weight_near(const Candidate& gene, double height) {
+    constexpr double relative_variance = 1 / profile_precision;
+    constexpr double least_variance = 0.3;  // so that a stray count still lies near a floor of almost 0
+    constexpr double kernel_variance = 2;   // over the noise's: wider finds a floor from further, and faint genes too
+    constexpr double most_deviations = 4;   // further genes are left out altogether
+    const double e = height * gene.share;
+    const double variance = e + relative_variance * e * e + least_variance;
+    const double excess = gene.observed - e;
+    if (excess * excess > most_deviations * most_deviations * variance || !gene.can_show(height)) return 0;
+    return std::exp(-excess * excess / (2 * kernel_variance * variance)) / (1 + relative_variance * e);
+}
+
+/// Mean shift: from `height`, moves to the weighted mean level of the genes nearby until that is where it stands.
+inline double nearest_pile(std::span<const Candidate> candidates, double height, double most_height) {
+    constexpr int most_rounds = 40;
+    constexpr double tolerance = 2e-3;  // relative, and far below the profile's error
+    for (int round = 0; round < most_rounds; ++round) {
+        double counts = 0;
+        double mass = 0;
+        for (const Candidate& gene : candidates) {
+            const double weight = weight_near(gene, height);
+            counts += weight * gene.observed;
+            mass += weight * gene.share;
         }
         if (mass == 0) break;
-        const double before = std::exchange(floor.height, std::min(counts / mass, 1.4 * floor.ceiling));
-        if (std::abs(floor.height - before) <= 2e-3 * before) break;
+        const double before = height;
+        height = std::min(counts / mass, most_height);
+        if (std::abs(height - before) <= tolerance * before) break;
     }
-    for (const auto g : usable) {
-        const double top = explained_up_to(floor.height * profile[g]);
-        if (observed[g] > 2 * top || !stands_clear(g)) continue;
-        (observed[g] > top ? floor.mass_above : floor.mass) += profile[g];
-        if (observed[g] <= top) floor.genes.push_back(g), floor.counts += observed[g];
+    return height;
+}
+
+/// The floor of a type with those counts and `molecules` in all, against the contamination's `profile`.
+inline Floor find_floor(std::span<const double> observed, double molecules, const std::vector<double>& profile) {
+    // Multiples of the lower envelope. The search starts under it, so as to meet the lowest pile first. It may end
+    // above it, since the lowest genes are those whose share the profile overstates.
+    constexpr double start = 0.8;
+    constexpr double headroom = 1.4;
+    const std::vector<Candidate> candidates = candidates_for_floor(observed, molecules, profile);
+    const double envelope = lower_envelope(candidates, molecules);
+    const double most_height = headroom * envelope;
+    Floor floor{.height = nearest_pile(candidates, start * envelope, most_height), .most_height = most_height};
+    for (const Candidate& gene : candidates) {
+        if (!gene.can_show(floor.height)) continue;
+        const double top = explained_up_to(floor.height * gene.share);
+        if (gene.observed <= top) {
+            floor.genes.push_back(gene.gene);
+            floor.counts += gene.observed;
+            floor.mass += gene.share;
+        } else if (gene.observed <= 2 * top) {
+            floor.mass_above += gene.share;
+        }
     }
     return floor;
 }
 
-inline double weighted_quantile(std::vector<std::pair<double, double>> values_and_weights, double quantile) {
-    std::sort(values_and_weights.begin(), values_and_weights.end());
-    double left = 0;
-    for (const auto& [value, weight] : values_and_weights) left += quantile * weight;
-    for (const auto& [value, weight] : values_and_weights) {
-        if ((left -= weight) <= 0) return value;
-    }
-    return 0;
-}
-
-/// Without empty droplets, the soup is a blend of the types. How readily a type leaks shows in how much of its own
-/// genes the other types hold.
-inline std::vector<double> soup_from_cells(const TypeTotals& totals, const std::vector<double>& pooled) {
-    const std::size_t types = totals.n_types();
-    const auto observed = view(totals.observed);
-    const auto share = [&](std::size_t k, std::size_t g) { return observed[k][g] / (totals.molecules[k] + 1); };
-    std::vector<std::vector<std::pair<double, double>>> leaks(types);
-    for (std::size_t g = 0; g < pooled.size(); ++g) {
-        std::size_t owner = 0;
-        for (std::size_t k = 1; k < types; ++k) owner = share(k, g) > share(owner, g) ? k : owner;
-        double counts = 0, cells = 0, molecules = 0;
-        for (std::size_t k = 0; k < types; ++k) {
-            if (share(k, g) < 0.2 * share(owner, g))
-                counts += observed[k][g], cells += totals.cells[k], molecules += totals.molecules[k];
-        }
-        if (molecules * pooled[g] >= 100)
-            leaks[owner].emplace_back((counts + 0.5) / (cells * pooled[g]), std::sqrt(pooled[g]) * cells);
-    }
-    std::vector<std::pair<double, double>> all;
-    std::vector<double> readiness(types), soup(pooled.size());
-    for (std::size_t k = 0; k < types; ++k) {
-        if (leaks[k].size() >= 3)
-            all.emplace_back(readiness[k] = weighted_quantile(leaks[k], 0.3), totals.molecules[k]);
-    }
-    const double typical = weighted_quantile(all, 0.5);
-    if (typical <= 0) return pooled;
-    for (std::size_t k = 0; k < types; ++k) {
-        const double weight = readiness[k] > 0 ? std::clamp(readiness[k] / typical, 0.2, 5.0) : 1;
-        for (std::size_t g = 0; g < soup.size(); ++g) soup[g] += weight * observed[k][g];
-    }
-    return as_profile(std::move(soup), 10);
-}
-
-/// The beta of greatest likelihood for floors of  A_k a_g + beta T_k m_g.
-inline double beta_of_floors(const TypeTotals& totals, const std::vector<Floor>& floors,
-                             const std::vector<double>& trust, const std::vector<double>& ambient,
-                             const std::vector<double>& bulk) {
-    const auto slope = [&](double beta) {
-        double sum = 0;
-        for (std::size_t k = 0; k < floors.size(); ++k) {
-            const double swapped = beta * totals.molecules[k];
-            double load = std::max(floors[k].height - swapped, 0.01 * floors[k].height) + 1e-9, by_bulk = 0;
-            for (int round = 0; round < 4 && trust[k] > 0; ++round) {
-                double by_ambient = 0, curvature = 1e-300;
-                by_bulk = 0;
-                for (const auto g : floors[k].genes) {
-                    const double e = load * ambient[g] + swapped * bulk[g], variance = e * (1 + e / 100),
-                                 excess = (view(totals.observed)[k][g] - e) / variance;
-                    by_ambient += ambient[g] * excess, by_bulk += bulk[g] * excess,
-                        curvature += ambient[g] * ambient[g] / variance;
-                }
-                load = std::max(load + by_ambient / curvature, 0.01 * load);
-            }
-            sum += trust[k] * totals.molecules[k] * by_bulk;
-        }
-        return sum;
-    };
-    double low = 0, high = 0.25;
-    for (int step = 0; step < 12; ++step) (slope((low + high) / 2) > 0 ? low : high) = (low + high) / 2;
-    return low;
-}
-
-}  // namespace limpid::sweep
+}  // namespace limpid::sweep::detail

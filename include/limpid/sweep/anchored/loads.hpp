@@ -1,11 +1,9 @@
 #pragma once
 
-// A cell's own load, from its counts in the genes that its type does not express. The other genes are left out: there a
-// cell that merely differs from its type would look like soup. The prior is a Gamma whose mean follows the type, the
-// cell's depth and its group (a well, a patch of tissue), each as far as the data show.
+// A cell's own load: the posterior mean, under the prior of load_prior.hpp, from its counts in the genes that its type
+// does not express. The other genes are left out: there a cell that merely differs from its type would look like soup.
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -13,153 +11,148 @@
 
 #include <limpid/core/blas.hpp>
 #include <limpid/core/chosen_cells.hpp>
-#include <limpid/core/detail/labels.hpp>
+#include <limpid/core/matrix.hpp>
 #include <limpid/core/vector_math.hpp>
 #include <limpid/sweep/anchored/anchor.hpp>
+#include <limpid/sweep/anchored/load_prior.hpp>
+#include <limpid/sweep/detail/numbers.hpp>
+#include <limpid/sweep/mixture.hpp>
+#include <limpid/sweep/type_totals.hpp>
 
 namespace limpid::sweep {
 
-/// The most molecules of one gene that contamination of mean e can put into one cell. Any more are the cell's own,
-/// whatever its type.
-template <class T>
-T most_foreign(T e) {
-    return 4 * e + 6;
-}
-
-/// What a cell holds in the genes that are silent in its type, and in its guest's.
+/// What a cell shows of its load.
 struct Evidence {
-    float counts = 0, total = 0;
+    float counts = 0;  ///< molecules in the genes that are silent in its type, and in its guest's
+    float total = 0;   ///< molecules in all genes
 };
 
+/// The cells from which a LoadModel learns its prior. It borrows the lists, which have an entry for each.
+struct LoadSample {
+    std::span<const CellFit> fits;
+    std::span<const Evidence> evidence;
+    std::span<const std::uint32_t> groups = {};  ///< cells that share their soup; may be empty
+};
+
+namespace detail {
+
+/// The guest's type, or the cell's own if it has none.
+inline std::size_t second_type(const CellFit& fit) { return fit.guest == no_type ? fit.type : fit.guest; }
+
+/// A gene is silent where its profile is 0. It counts only for as much as contamination could put there, in a droplet
+/// with twice the `load` of its type.
 template <class T>
-class LoadModel {
+Evidence evidence_of(const Mixture<T>& mixture, double load, const CellArrays<T>& cell, const CellFit& fit) {
+    const T* host = view(mixture.profiles)[fit.type];
+    const T* guest = view(mixture.profiles)[second_type(fit)];
+    const double total = sum_of(cell.counts, cell.size);
+    double counts = 0;
+    for (std::size_t j = 0; j < cell.size; ++j) {
+        const std::size_t g = cell.genes[j];
+        if (host[g] + guest[g] > 0) continue;
+        const double foreign = 2 * load * mixture.ambient[g] + mixture.beta * total * mixture.bulk[g];
+        counts += std::min<double>(cell.counts[j], ForeignLimit::at(foreign));
+    }
+    return {.counts = static_cast<float>(counts), .total = static_cast<float>(total)};
+}
+
+/// For each pair of types, the shares of the ambient and the bulk profile that lie in genes silent in both.
+template <class T>
+class SilentShares {
 public:
-    LoadModel() = default;
-    /// A gene is silent where its profile is 0.
-    LoadModel(const Mixture<T>& mixture, const Anchor& anchor, const TypeTotals& totals)
-        : loads_(anchor.loads), surplus_(loads_.size(), 1), beta_(mixture.beta) {
+    explicit SilentShares(const Mixture<T>& mixture) : types_(mixture.n_types()), shares_(over_genes(mixture)) {}
+
+    T of_ambient(const CellFit& fit) const { return shares_(fit.type, second_type(fit)); }
+    T of_bulk(const CellFit& fit) const { return shares_(types_ + fit.type, second_type(fit)); }
+
+private:
+    /// With S the types x genes matrix that is 1 where silent, S diag(a) S' above S diag(m) S', as one product.
+    static Matrix<T> over_genes(const Mixture<T>& mixture) {
+        constexpr std::size_t genes_per_task = 1024;  // a long inner dimension for BLAS
         const std::size_t types = mixture.n_types();
-        for (std::size_t k = 0; k < types; ++k) depths_.push_back(std::max(totals.depth(k), 1.0));
         const auto add = [&](Matrix<T>& sums, std::size_t first, std::size_t last) {
-            auto silent = uninitialised<T>(types, last - first), weighted = uninitialised<T>(2 * types, last - first);
+            auto silent = uninitialised<T>(types, last - first);
+            auto weighted = uninitialised<T>(2 * types, last - first);
             for (std::size_t k = 0; k < types; ++k) {
                 for (std::size_t g = first; g < last; ++g) {
-                    const T off = view(silent)[k][g - first] = view(mixture.profiles)[k][g] == 0;
+                    const T off = view(mixture.profiles)[k][g] == 0;
+                    view(silent)[k][g - first] = off;
                     view(weighted)[k][g - first] = off * static_cast<T>(mixture.ambient[g]);
                     view(weighted)[types + k][g - first] = off * static_cast<T>(mixture.bulk[g]);
                 }
             }
-            detail::gemm(Product::abt, weighted, silent, view(sums), 1);
+            gemm(Product::abt, weighted, silent, view(sums), /*keep=*/1);
         };
-        silent_mass_ =
-            detail::reduce_blocks(mixture.bulk.size(), 1024, zeros<T>(2 * types, types), add, detail::add_elements);
+        return reduce_blocks(mixture.bulk.size(), genes_per_task, zeros<T>(2 * types, types), add, add_elements);
     }
 
+    std::size_t types_;
+    Matrix<T> shares_;
+};
+
+/// The Gamma's update, (ambient counts + shape) / (exposure + shape / mean). Which of the counts are ambient and which
+/// swapped depends on the load itself, so the update is repeated.
+inline double posterior_load(const LoadPrior& prior, const SilentCounts& cell) {
+    constexpr int rounds = 6;  // few counts are swapped as a rule, so it soon settles
+    const double mean = prior.mean(cell);
+    const double exposure = prior.exposure(cell);
+    double load = mean;
+    for (int round = 0; round < rounds; ++round) {
+        const double ambient_counts = cell.counts * load * exposure / (load * exposure + cell.swapped + tiny_float);
+        load = (ambient_counts + prior.shape) / (exposure + prior.shape / mean);
+    }
+    return std::min(load, most_relative_load * mean);
+}
+
+}  // namespace detail
+
+/// Gives any cell of a sample its alpha.
+template <class T>
+class LoadModel {
+public:
+    /// The prior is learnt from the singlets of `sample`. A gene is silent where the mixture's profile is 0.
+    LoadModel(const Mixture<T>& mixture, const Anchor& anchor, const TypeTotals& totals, const LoadSample& sample)
+        : beta_(mixture.beta),
+          silent_shares_(mixture),
+          prior_(detail::learn_prior(anchor.loads, detail::depths_of(totals), singlets_of(sample),
+                                     detail::count_given_labels(sample.groups))) {}
+
+    /// What the cell shows, under the mixture that this was built with or one with the same silent genes.
     Evidence evidence(const Mixture<T>& mixture, const CellArrays<T>& cell, const CellFit& fit) const {
-        const T *host = view(mixture.profiles)[fit.type], *guest = view(mixture.profiles)[other(fit)];
-        const double total = detail::sum_of(cell.counts, cell.size);
-        double counts = 0;
-        for (std::size_t j = 0; j < cell.size; ++j) {
-            const std::size_t g = cell.genes[j];
-            if (host[g] + guest[g] > 0) continue;
-            counts += std::min<double>(cell.counts[j], most_foreign(2 * loads_[fit.type] * mixture.ambient[g] +
-                                                                    beta_ * total * mixture.bulk[g]));
-        }
-        return {static_cast<float>(counts), static_cast<float>(total)};
+        return detail::evidence_of(mixture, prior_.loads[fit.type], cell, fit);
     }
 
-    /// Learns the prior from some cells. `groups` may be empty.
-    void learn(std::span<const CellFit> fits, std::span<const Evidence> seen, std::span<const std::uint32_t> groups) {
-        const auto expected = [&](std::size_t i) {
-            return prior_mean(fits[i], seen[i], groups.empty() ? no_type : groups[i]) * ambient_mass(fits[i]);
-        };
-        const auto ambient_counts = [&](std::size_t i) { return seen[i].counts - swapped(fits[i], seen[i]); };
-        const auto plain =
-            detail::indices_where(fits.size(), [&](std::uint32_t i) { return fits[i].guest == no_type; });
-        depth_weight_ = 0, group_factors_.clear();
-        // Some genes that pass for silent are faintly on. The anchor is the better judge of a type's mean load, so
-        // its cells only show how that is shared out.
-        std::vector<double> in_type(loads_.size(), 1), due_in_type = in_type;
-        surplus_.assign(loads_.size(), 1);
-        for (const auto i : plain) in_type[fits[i].type] += ambient_counts(i), due_in_type[fits[i].type] += expected(i);
-        for (std::size_t k = 0; k < loads_.size(); ++k) surplus_[k] = std::max(in_type[k] / due_in_type[k], 1.0);
-
-        double along = 0, spread = 10;
-        for (const auto i : plain) {
-            const double deeper = std::min(seen[i].total / depths_[fits[i].type], 4.0) - 1;
-            along += (ambient_counts(i) - expected(i)) * deeper, spread += expected(i) * deeper * deeper;
-        }
-        depth_weight_ = std::clamp(along / spread, 0.0, 1.0);
-
-        constexpr double prior_counts = 5;
-        std::vector<double> found(groups.empty() ? 0 : count_groups(groups), prior_counts), due = found;
-        for (const auto i : plain) {
-            if (!groups.empty() && groups[i] != no_type)
-                found[groups[i]] += ambient_counts(i), due[groups[i]] += expected(i);
-        }
-        for (std::size_t g = 0; g < found.size(); ++g) group_factors_.push_back(std::max(found[g] / due[g], 0.05));
-
-        double excess = 1, scale = 4;  // a start of shape 4
-        for (const auto i : plain) {
-            const double e = expected(i), weight = 1 / (1 + e / 4) / (1 + e / 4);
-            excess += weight * (std::pow(std::min(ambient_counts(i), 6 * e + 6) - e, 2) - seen[i].counts),
-                scale += weight * e * e;
-        }
-        shape_ = std::clamp(scale / std::max(excess, 1e-9), 1.0, 50.0);
-    }
-
-    /// From the posterior mean of the load. At least a tenth of a cell is always its own.
+    /// From the posterior mean of the load. `group` may be no_type.
     float alpha(const CellFit& fit, const Evidence& seen, std::uint32_t group) const {
-        const double prior = prior_mean(fit, seen, group), mass = ambient_mass(fit);
-        if (prior <= 0 || seen.total <= 0) return 0;
-        double load = prior;
-        for (int round = 0; round < 6; ++round)
-            load = (seen.counts * load * mass / (load * mass + swapped(fit, seen) + 1e-30) + shape_) /
-                   (mass + shape_ / prior);
-        return static_cast<float>(std::min(std::min(load, 6 * prior) / ((1 - beta_) * seen.total), 0.9));
+        constexpr double most_alpha = 0.9;  // a barcode that was called a cell keeps something
+        const detail::SilentCounts cell = silent_counts(fit, seen, group);
+        if (prior_.mean(cell) <= 0 || cell.total <= 0) return 0;
+        const double not_swapped = (1 - beta_) * cell.total;
+        return static_cast<float>(std::min(detail::posterior_load(prior_, cell) / not_swapped, most_alpha));
     }
 
 private:
-    static std::size_t count_groups(std::span<const std::uint32_t> groups) {
-        std::uint32_t count = 0;
-        for (const std::uint32_t group : groups) count = std::max(count, group + 1);  // no_type wraps to 0
-        return count;
-    }
-    static std::size_t other(const CellFit& fit) { return fit.guest == no_type ? fit.type : fit.guest; }
-    double ambient_mass(const CellFit& fit) const {
-        return surplus_[fit.type] * view(silent_mass_)[fit.type][other(fit)];
-    }
-    double swapped(const CellFit& fit, const Evidence& seen) const {
-        return beta_ * seen.total * view(silent_mass_)[loads_.size() + fit.type][other(fit)];
-    }
-    double prior_mean(const CellFit& fit, const Evidence& seen, std::uint32_t group) const {
-        const double by_depth = 1 + depth_weight_ * (seen.total / depths_[fit.type] - 1);
-        return loads_[fit.type] * by_depth * (group < group_factors_.size() ? group_factors_[group] : 1);
+    detail::SilentCounts silent_counts(const CellFit& fit, const Evidence& seen, std::uint32_t group) const {
+        return {.type = fit.type,
+                .group = group,
+                .total = seen.total,
+                .counts = seen.counts,
+                .swapped = beta_ * seen.total * silent_shares_.of_bulk(fit),
+                .ambient_share = silent_shares_.of_ambient(fit)};
     }
 
-    std::vector<double> loads_, surplus_, depths_, group_factors_;
-    Matrix<T> silent_mass_;  // for each pair of types, the share of a and then of m in genes silent in both
-    double beta_ = 0, depth_weight_ = 0, shape_ = 4;
-};
-
-/// Square patches of about `size` points each, as groups that share a load. `coordinates` is points x 2.
-inline std::vector<std::uint32_t> patches(View<const float> coordinates, std::size_t size = 100) {
-    const auto side = static_cast<std::size_t>(
-        std::clamp(std::sqrt(static_cast<double>(coordinates.rows) / static_cast<double>(size)), 1.0, 200.0));
-    std::vector<std::uint32_t> groups(coordinates.rows);
-    for (std::size_t axis = 0; axis < std::min<std::size_t>(coordinates.cols, 2); ++axis) {
-        float low = INFINITY, high = -INFINITY;
-        for (std::size_t i = 0; i < coordinates.rows; ++i)
-            low = std::fmin(low, coordinates[i][axis]), high = std::fmax(high, coordinates[i][axis]);
-        for (std::size_t i = 0; i < coordinates.rows; ++i) {
-            const float along = (coordinates[i][axis] - low) / (high - low);
-            groups[i] =
-                groups[i] * side + (along > 0 && along <= 1
-                                        ? std::min(side - 1, static_cast<std::size_t>(along * static_cast<float>(side)))
-                                        : 0);
+    std::vector<detail::SilentCounts> singlets_of(const LoadSample& sample) const {
+        std::vector<detail::SilentCounts> singlets;
+        for (std::size_t i = 0; i < sample.fits.size(); ++i) {
+            if (sample.fits[i].guest != no_type) continue;
+            singlets.push_back(silent_counts(sample.fits[i], sample.evidence[i], detail::label_at(sample.groups, i)));
         }
+        return singlets;
     }
-    return groups;
-}
+
+    double beta_;
+    detail::SilentShares<T> silent_shares_;
+    detail::LoadPrior prior_;  // last, since it is learnt through the others
+};
 
 }  // namespace limpid::sweep

@@ -1,71 +1,96 @@
 #pragma once
 
+// The knees of a rank curve: the totals at which it falls steeply and then levels out. Going down the totals of one
+// population of barcodes, the rank grows by an ever smaller factor in each step, and that factor picks up again where
+// the next population begins. So a knee is a valley in the rank's growth.
+
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
-namespace limpid::sweep {
+#include <limpid/core/detail/namespaces.hpp>
+#include <limpid/sweep/droplets/rank_curve.hpp>
 
-/// The barcode rank curve, sampled at totals a sixteenth of an octave apart.
-class RankCurve {
-public:
-    explicit RankCurve(std::span<const double> totals) {
-        for (const double total : totals) {
-            if (total < 1) continue;
-            const auto step = static_cast<std::size_t>(steps_per_octave * std::log2(total));
-            if (step >= ranks_.size()) ranks_.resize(step + 1);
-            ++ranks_[step];
-        }
-        for (std::size_t step = ranks_.size(); step-- > 1;) ranks_[step - 1] += ranks_[step];
-    }
+namespace limpid::sweep::detail {
 
-    std::size_t steps() const { return ranks_.size(); }
-    static double total_at(std::size_t step) { return std::exp2(static_cast<double>(step) / steps_per_octave); }
-    /// Barcodes with at least that step's total.
-    double rank_at(std::size_t step) const { return step < ranks_.size() ? ranks_[step] : 0; }
-    double rank_of(double total) const {
-        return rank_at(static_cast<std::size_t>(steps_per_octave * std::log2(std::max(total, 1.0))));
-    }
-    double total_of(double rank) const {
-        return total_at(std::max<std::ptrdiff_t>(
-                            std::count_if(ranks_.begin(), ranks_.end(), [&](double r) { return r >= rank; }), 1) -
-                        1);
-    }
-
-    /// The totals at which the curve falls steeply and then levels out, highest first. Going down the totals of one
-    /// population, the rank grows by an ever smaller factor in each step; a knee is where that factor picks up again.
-    std::vector<double> knees() const {
-        constexpr std::size_t half_window = 5;
-        constexpr double fewest_above = 10, least_recovery = 1.25, least_gain = 1.3;
-        std::vector<double> found;
-        double valley = INFINITY, peak = 0;
-        std::size_t top = 0, bottom = 0;
-        bool falling = true;
-        for (std::size_t step = steps(); step-- > 0;) {
-            const double above = rank_at(step + half_window), below = rank_at(step - std::min(step, half_window));
-            if (above < fewest_above) continue;
-            const double growth = std::log(below / above),
-                         error = std::sqrt(1 / above - 1 / below + 1 / (above * above));
-            if (!falling) {
-                peak = std::max(peak, growth);
-                falling = growth * least_recovery < peak;
-                valley = INFINITY;
-            } else if (growth <= valley) {
-                top = growth < valley ? step : top;  // a gap is cut in its middle
-                bottom = step, valley = growth;
-            } else if (growth - 2 * error > least_recovery * valley && below > least_gain * rank_at(top)) {
-                found.push_back(total_at((top + bottom) / 2));
-                falling = false, peak = growth;
-            }
-        }
-        return found;
-    }
-
-private:
-    static constexpr double steps_per_octave = 16;
-    std::vector<double> ranks_;
+/// How the rank grows across a window round one step of the curve.
+struct Growth {
+    std::size_t step;
+    double rate;        ///< log(the rank at the window's lower total / that at its higher one)
+    double error;       ///< the standard error of that
+    double rank_after;  ///< at the window's lower total
 };
 
-}  // namespace limpid::sweep
+/// The factor by which the growth must rise to end a valley, or fall to end a peak. Tuned: less finds fainter knees,
+/// and more false ones.
+inline constexpr double least_turn = 1.25;
+
+/// From the highest total down.
+inline std::vector<Growth> growth_along(const RankCurve& curve) {
+    constexpr std::size_t half_window = 5;  // in steps: wider is less noisy, and merges knees that lie close
+    constexpr double fewest_above = 10;     // the top of the curve is a few stray barcodes
+    std::vector<Growth> growth;
+    for (std::size_t end = curve.steps(); end > 0; --end) {
+        const std::size_t step = end - 1;
+        const double before = curve.rank_at(step + half_window);
+        const double after = curve.rank_at(step - std::min(step, half_window));
+        if (before < fewest_above) continue;
+        const double error = std::sqrt(1 / before - 1 / after + 1 / (before * before));
+        growth.push_back({.step = step, .rate = std::log(after / before), .error = error, .rank_after = after});
+    }
+    return growth;
+}
+
+/// A low point of the growth.
+struct Valley {
+    std::size_t step;              ///< of the curve; the middle, where the bottom is flat as in a gap
+    std::span<const Growth> rest;  ///< from where the growth has clearly risen again
+};
+
+/// The first valley that the growth clearly climbs out of.
+inline std::optional<Valley> first_valley(const RankCurve& curve, std::span<const Growth> growth) {
+    constexpr double least_gain = 1.3;  // in rank, so that a handful of barcodes is not taken for a population
+    double lowest = INFINITY;
+    std::size_t first_step = 0;
+    std::size_t last_step = 0;
+    for (std::size_t i = 0; i < growth.size(); ++i) {
+        const Growth& here = growth[i];
+        if (here.rate <= lowest) {
+            if (here.rate < lowest) first_step = here.step;
+            last_step = here.step;
+            lowest = here.rate;
+            continue;
+        }
+        const bool risen = here.rate - 2 * here.error > least_turn * lowest;
+        const bool populous = here.rank_after > least_gain * curve.rank_at(first_step);
+        if (risen && populous) return Valley{(first_step + last_step) / 2, growth.subspan(i)};
+    }
+    return std::nullopt;
+}
+
+/// What is left of the growth once it has clearly fallen from its first peak.
+inline std::span<const Growth> after_first_peak(std::span<const Growth> growth) {
+    double peak = 0;
+    for (std::size_t i = 0; i < growth.size(); ++i) {
+        peak = std::max(peak, growth[i].rate);
+        if (growth[i].rate * least_turn < peak) return growth.subspan(i + 1);
+    }
+    return {};
+}
+
+/// The total at each knee, highest first.
+inline std::vector<double> knees_of(const RankCurve& curve) {
+    const std::vector<Growth> growth = growth_along(curve);
+    std::vector<double> knees;
+    std::optional<Valley> valley = first_valley(curve, growth);
+    while (valley) {
+        knees.push_back(RankCurve::total_at(valley->step));
+        valley = first_valley(curve, after_first_peak(valley->rest));
+    }
+    return knees;
+}
+
+}  // namespace limpid::sweep::detail

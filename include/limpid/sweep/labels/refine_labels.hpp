@@ -6,85 +6,106 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
+#include <limpid/core/counts.hpp>
+#include <limpid/core/detail/labels.hpp>
 #include <limpid/sweep/labels/classifier.hpp>
+#include <limpid/sweep/labels/doublet_clusters.hpp>
+#include <limpid/sweep/mixture.hpp>
+#include <limpid/sweep/type_totals.hpp>
 
 namespace limpid::sweep {
 
+/// The cells' types and guests.
 template <class T>
 struct Labelling {
-    std::vector<CellFit> fits;
+    std::vector<CellFit> fits;            ///< of each cell; no alpha is fitted yet
     std::vector<std::uint32_t> singlets;  ///< each cell's type, or no_type if it has a guest
     TypeTotals totals;                    ///< of the singlets
     Classifier<T> classifier;             ///< the one that gave `fits`
 };
 
-/// A cluster of doublets is small, about as deep as two others together, and lies on the line between them. On square
-/// roots of profiles, that line is the arc along which the Hellinger distances add up.
+namespace detail {
+
+/// In a pass that fits each cell of the sketch: few, so that a small sample is shared among threads too.
+inline constexpr std::size_t sketch_cells_per_task = 64;
+
+/// Those of doublets, and those of a few cells unless no cluster has more.
 template <class T>
-bool is_doublet_cluster(const TypeTotals& totals, const Classifier<T>& classifier, std::size_t c) {
-    const auto profiles = classifier.profiles();
-    std::size_t first = 0, second = 0;
-    double least = 1.25;
-    for (std::size_t k = 0; k < totals.n_types(); ++k) {
-        for (std::size_t l = 0; l < k; ++l) {
-            if (k == c || l == c || totals.cells[c] > 0.5 * std::min(totals.cells[k], totals.cells[l]) + 20 ||
-                !classifier.distinct(k, l) || totals.depth(c) < 0.65 * (totals.depth(k) + totals.depth(l)))
-                continue;
-            const double detour = (classifier.distance(c, k) + classifier.distance(c, l)) / classifier.distance(k, l);
-            if (detour < least) least = detour, first = k, second = l;
-        }
-    }
-    if (first == second) return false;
-    const std::vector<T> counts(view(totals.observed)[c], view(totals.observed)[c] + profiles.cols);
-    const Blend blend = fit_blend<T>(counts.data(), counts.size(), totals.molecules[c],
-                                     {profiles[first], profiles[second], profiles[second]}, {0.5, 0.5, 0});
-    double unexplained = 0;
-    for (std::size_t g = 0; g < counts.size(); ++g) {
-        const double expected =
-            totals.molecules[c] * (blend.weights[0] * profiles[first][g] + blend.weights[1] * profiles[second][g]);
-        if (counts[g] > 3 * expected + 10) unexplained += counts[g] - expected;
-    }
-    return std::min(blend.weights[0], blend.weights[1]) > 0.2 && unexplained < 0.015 * totals.molecules[c];
+std::vector<std::uint32_t> clusters_to_dissolve(const TypeTotals& totals, const Classifier<T>& classifier) {
+    constexpr double fewest_cells = 5;  // a cell fits a cluster of fewer mainly because it is in it
+    const double fewest = std::min(fewest_cells, *std::max_element(totals.cells.begin(), totals.cells.end()));
+    std::vector<std::uint8_t> dissolved(totals.n_types());
+    for_tasks(dissolved.size(), [&](std::size_t k) {
+        if (totals.cells[k] > 0) dissolved[k] = totals.cells[k] < fewest || is_doublet_cluster(totals, classifier, k);
+    });
+    return indices_where(dissolved.size(), [&](std::uint32_t k) { return dissolved[k] != 0; });
 }
 
-/// `labels` may hold no_type. With `dissolve`, clusters of doublets or of a few cells lose their cells.
+template <class T, SparseCounts Counts>
+std::vector<CellFit> classify_cells(const Counts& counts, std::span<const std::uint32_t> given,
+                                    const Classifier<T>& classifier) {
+    std::vector<CellFit> fits(counts.n_cells());
+    for_blocks(fits.size(), sketch_cells_per_task, [&](std::size_t first, std::size_t last) {
+        typename Classifier<T>::Scratch scratch;
+        visit_cells(counts, first, last, [&](std::size_t i, const auto& genes, const auto& values) {
+            fits[i] = classifier.classify(scratch.read(genes, values), given[i], scratch);
+        });
+    });
+    return fits;
+}
+
+inline std::uint32_t singlet_type(const CellFit& fit) { return fit.guest == no_type ? fit.type : no_type; }
+
+/// The cells whose type as a singlet has changed. A move between two types that are not distinct does not count.
+template <class T>
+std::size_t count_moves(std::span<const std::uint32_t> singlets_before, const std::vector<CellFit>& fits,
+                        const Classifier<T>& classifier) {
+    std::size_t moves = 0;
+    for (std::size_t i = 0; i < fits.size(); ++i) {
+        const std::uint32_t before = singlets_before[i];
+        const std::uint32_t now = singlet_type(fits[i]);
+        if (before == now) continue;
+        moves += before == no_type || now == no_type || classifier.distinct(before, now);
+    }
+    return moves;
+}
+
+}  // namespace detail
+
+/// Relabels the cells by likelihood, and rebuilds the types from the singlets, until few cells move. `labels` may hold
+/// no_type. With `dissolve`, clusters of doublets or of a few cells lose their cells. `ambient` is a first guess at the
+/// soup's profile, and `pooled` the profile of all types together.
 template <class T, SparseCounts Counts>
 Labelling<T> refine_labels(const Counts& counts, std::span<const std::uint32_t> labels, std::size_t n_types,
                            bool dissolve, const std::vector<double>& ambient, const std::vector<double>& pooled) {
+    // Each round is a pass over the cells, so these trade time against the last few strays.
     constexpr int most_rounds = 4;
-    const std::size_t n = counts.n_cells();
-    Labelling<T> result{std::vector<CellFit>(n), {labels.begin(), labels.end()}, type_totals(counts, labels, n_types)};
-    for (int round = 0; round < most_rounds; ++round) {
-        result.classifier = {result.totals, ambient, pooled};
-        std::vector<char> dissolved(n_types);
-        const double fewest = std::min(5.0, *std::max_element(result.totals.cells.begin(), result.totals.cells.end()));
-        detail::for_tasks(dissolve ? n_types : 0, [&](std::size_t c) {
-            dissolved[c] = result.totals.cells[c] > 0 &&
-                           (result.totals.cells[c] < fewest || is_doublet_cluster(result.totals, result.classifier, c));
-        });
-        if (std::count(dissolved.begin(), dissolved.end(), 1) > 0) {
-            for (std::size_t c = 0; c < n_types; ++c) result.totals.cells[c] *= 1 - dissolved[c];
-            result.classifier = {result.totals, ambient, pooled};
+    constexpr double settled_share = 0.002;
+    std::vector<std::uint32_t> singlets(labels.begin(), labels.end());
+    TypeTotals totals = type_totals(counts, singlets, n_types);
+    for (int round = 1;; ++round) {
+        Classifier<T> classifier(totals, ambient, pooled);
+        if (dissolve) {
+            const auto dissolved = detail::clusters_to_dissolve(totals, classifier);
+            for (const auto k : dissolved) totals.cells[k] = 0;
+            if (!dissolved.empty()) classifier = Classifier<T>(totals, ambient, pooled);
         }
-        const double moved = detail::sum_blocks(n, 64, [&](std::size_t first, std::size_t last) {
-            typename Classifier<T>::Scratch scratch;
-            double count = 0;
-            visit_cells(counts, first, last, [&](std::size_t i, const auto& genes, const auto& values) {
-                const CellFit& fit = result.fits[i] =
-                    result.classifier.classify(scratch.read(genes, values), labels[i], scratch);
-                const std::uint32_t now = fit.guest == no_type ? fit.type : no_type,
-                                    before = std::exchange(result.singlets[i], now);
-                count +=
-                    before != now && (before == no_type || now == no_type || result.classifier.distinct(before, now));
-            });
-            return count;
-        });
-        if (moved > 0 || round == 0) result.totals = type_totals(counts, result.singlets, n_types);
-        if (moved <= 0.002 * static_cast<double>(n)) break;
+        std::vector<CellFit> fits = detail::classify_cells(counts, labels, classifier);
+        const std::size_t moves = detail::count_moves(singlets, fits, classifier);
+        std::transform(fits.begin(), fits.end(), singlets.begin(), detail::singlet_type);
+        if (moves > 0 || round == 1) totals = type_totals(counts, singlets, n_types);
+
+        const bool settled = static_cast<double>(moves) <= settled_share * static_cast<double>(fits.size());
+        if (settled || round == most_rounds) {
+            return {.fits = std::move(fits),
+                    .singlets = std::move(singlets),
+                    .totals = std::move(totals),
+                    .classifier = std::move(classifier)};
+        }
     }
-    return result;
 }
 
 }  // namespace limpid::sweep

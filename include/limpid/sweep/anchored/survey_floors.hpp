@@ -1,0 +1,78 @@
+#pragma once
+
+// Every type's floor together with beta. Each needs the other: a floor is found against a blend of the ambient and the
+// bulk profile, beta sets that blend, and the floors give beta. So they are found in turn.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <limpid/core/counts.hpp>
+#include <limpid/sweep/anchored/beta.hpp>
+#include <limpid/sweep/anchored/floors.hpp>
+#include <limpid/sweep/anchored/trust.hpp>
+#include <limpid/sweep/type_totals.hpp>
+
+namespace limpid::sweep::detail {
+
+/// The floors and what they say of beta. Each list has an entry for each type.
+struct FloorSurvey {
+    std::vector<Floor> floors;
+    std::vector<double> assured_loads;  ///< what its cells hold even if the floor is faint expression
+    std::vector<double> trust;          ///< that it is not, from 0 to 1
+    double beta;
+};
+
+/// Each type's floor, given the share of its contamination that follows the bulk profile.
+inline std::vector<Floor> find_floors(const TypeTotals& totals, const Contaminants& contaminants,
+                                      const std::vector<double>& swapped_shares) {
+    std::vector<Floor> floors(totals.n_types());
+    for_tasks(floors.size(), [&](std::size_t k) {
+        const double swapped = swapped_shares[k];
+        std::vector<double> profile(contaminants.bulk.size());
+        for (std::size_t g = 0; g < profile.size(); ++g) {
+            profile[g] = (1 - swapped) * contaminants.ambient[g] + swapped * contaminants.bulk[g];
+        }
+        floors[k] = find_floor(view(totals.observed).row(k), totals.molecules[k], profile);
+    });
+    return floors;
+}
+
+/// The share of each floor's height that beta accounts for.
+inline std::vector<double> swapped_shares(const TypeTotals& totals, const FloorSurvey& survey) {
+    std::vector<double> shares(totals.n_types());
+    for (std::size_t k = 0; k < shares.size(); ++k) {
+        shares[k] = std::min(survey.beta * totals.molecules[k] / (survey.floors[k].height + 1), 1.0);
+    }
+    return shares;
+}
+
+/// The floors with the trust in each, and the beta that follows.
+inline FloorSurvey judge_floors(std::vector<Floor> floors, const std::vector<double>& assured, const TypeTotals& totals,
+                                const Contaminants& contaminants) {
+    std::vector<double> trust(floors.size());
+    for (std::size_t k = 0; k < floors.size(); ++k) trust[k] = trust_in(floors[k], assured[k] * totals.cells[k]);
+    const double beta = beta_of_floors(totals, floors, trust, contaminants);
+    return {.floors = std::move(floors), .assured_loads = assured, .trust = std::move(trust), .beta = beta};
+}
+
+/// Floors, then beta, and again. Only the first round reads the cells themselves, for the assured loads.
+template <SparseCounts Counts>
+FloorSurvey survey_floors(const Counts& counts, std::span<const std::uint32_t> types, const TypeTotals& totals,
+                          const Contaminants& contaminants) {
+    constexpr double first_swapped_share = 0.3;  // only a start, between the two profiles
+    constexpr int further_rounds = 2;            // a and m are alike, so the blend moves the floors little
+    auto floors = find_floors(totals, contaminants, std::vector(totals.n_types(), first_swapped_share));
+    const std::vector<double> assured = assured_loads(counts, types, floors, contaminants.load_of_empties);
+    FloorSurvey survey = judge_floors(std::move(floors), assured, totals, contaminants);
+    for (int round = 0; round < further_rounds; ++round) {
+        floors = find_floors(totals, contaminants, swapped_shares(totals, survey));
+        survey = judge_floors(std::move(floors), assured, totals, contaminants);
+    }
+    return survey;
+}
+
+}  // namespace limpid::sweep::detail

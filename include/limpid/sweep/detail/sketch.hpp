@@ -1,0 +1,111 @@
+#pragma once
+
+// The sketch: the cells from which the profiles are learnt, and the only ones that are read many times.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <limpid/core/any_counts.hpp>
+#include <limpid/core/chosen_cells.hpp>
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/sweep/detail/sample.hpp>
+#include <limpid/sweep/droplets/census.hpp>
+#include <limpid/sweep/mixture.hpp>
+#include <limpid/sweep/options.hpp>
+
+namespace limpid::sweep::detail {
+
+/// Each list has an entry for each of its cells, in an order that does not depend on that of the matrix.
+struct Sketch {
+    Cells barcodes;
+    std::vector<double> totals = {};
+    std::vector<std::uint32_t> labels = {};       ///< as given; no_type where there is none
+    std::vector<std::uint32_t> load_groups = {};  ///< likewise
+};
+
+/// The matrix's entries for each cell, those of the empty droplets included.
+inline double entries_per_cell(const Sample& sample) {
+    return sample.census.stored / static_cast<double>(sample.calls.cells.size());
+}
+
+/// Very deep cells make for a smaller sketch.
+inline std::size_t sketch_size(const Sample& sample, const Options& options) {
+    constexpr double most_entries = 1e8;        // bounds the time and the memory of the fit
+    constexpr double budget_per_entry = 64;     // bytes; four times what an entry needs
+    constexpr std::size_t fewest_cells = 5000;  // however deep, so that rare types are still found
+    if (options.estimator == Estimator::published) return sample.calls.cells.size();
+    const double entries = std::min(most_entries, options.memory / budget_per_entry);
+    const auto affordable = static_cast<std::size_t>(entries / entries_per_cell(sample));
+    return std::min(options.sketch, std::max(affordable, fewest_cells));
+}
+
+/// A random sample of the cells, and beyond that some of each given label, however rare it is.
+inline Sketch choose_sketch(const Sample& sample, const Known& known, const Options& options) {
+    constexpr std::size_t fewest_of_label = 50;  // enough for a rough profile
+    const Cells& cells = sample.calls.cells;
+    const std::size_t size = sketch_size(sample, options);
+    std::vector<std::size_t> taken(most_types);
+    Sketch sketch;
+    for (const auto cell : sample_by_content(cells, sample.census, cells.size(), options.seed)) {
+        const std::uint32_t label = label_at(known.labels, cell);
+        const bool scarce = label != no_type && taken[label] < fewest_of_label;
+        if (sketch.barcodes.size() >= size && !scarce) continue;
+        if (label != no_type) ++taken[label];
+        sketch.barcodes.push_back(cell);
+        sketch.totals.push_back(sample.census.totals[cell]);
+        sketch.labels.push_back(label);
+        sketch.load_groups.push_back(label_at(known.load_groups, cell));
+    }
+    return sketch;
+}
+
+/// How many profiles there will be.
+inline double expected_types(const Sketch& sketch, const Known& known) {
+    constexpr double usual_clusters = 40;  // a guess, since they are not yet found
+    if (known.labels.empty()) return usual_clusters;
+    const auto sizes = label_sizes(sketch.labels, most_types);
+    return static_cast<double>(most_types - std::count(sizes.begin(), sizes.end(), 0));
+}
+
+/// An estimate of the fit's peak.
+inline double bytes_needed(const Sample& sample, const Sketch& sketch, const Known& known) {
+    constexpr double per_entry = 16;          // of the sketch: its copy, and its variable genes by cell and by gene
+    constexpr double per_type_and_gene = 48;  // the totals, the classifier's tables and the EM's
+    constexpr double per_barcode = 40;        // the census, and lists of barcodes
+    const auto genes = static_cast<double>(sample.census.gene_totals.size());
+    return per_entry * entries_per_cell(sample) * static_cast<double>(sketch.barcodes.size()) +
+           per_type_and_gene * expected_types(sketch, known) * genes +
+           per_barcode * static_cast<double>(sample.census.totals.size());
+}
+
+/// Where each of the `barcodes` stands in the `ascending` list, which holds them all.
+inline std::vector<std::uint32_t> places_in(const Cells& ascending, const Cells& barcodes) {
+    std::vector<std::uint32_t> places;
+    places.reserve(barcodes.size());
+    for (const auto barcode : barcodes) {
+        places.push_back(std::lower_bound(ascending.begin(), ascending.end(), barcode) - ascending.begin());
+    }
+    return places;
+}
+
+/// Returns `use(cells)`, where the cells are the `barcodes` as a matrix in memory. Those on disk are copied for the
+/// time of the call; a caller's own matrix never is.
+template <SparseCounts Counts, class Use>
+auto with_cells_in_memory(const Counts& counts, const Cells& barcodes, const Use& use) {
+    if constexpr (std::is_same_v<Counts, AnyCounts>) {
+        if (!counts.resident()) {
+            Cells ascending = barcodes;
+            std::sort(ascending.begin(), ascending.end());
+            const AnyCounts copied = held_in_memory(select_cells(counts, ascending));
+            return use(ChosenCells(copied, places_in(ascending, barcodes)));
+        }
+    }
+    return use(ChosenCells(counts, barcodes));
+}
+
+}  // namespace limpid::sweep::detail

@@ -1,0 +1,124 @@
+#pragma once
+
+// The first pass over a raw matrix, and choices among its barcodes that do not depend on their order.
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <limpid/core/counts.hpp>
+#include <limpid/core/detail/check_counts.hpp>
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/core/detail/statistics.hpp>
+#include <limpid/core/error.hpp>
+#include <limpid/core/random.hpp>
+#include <limpid/preprocess/first_pass.hpp>
+
+namespace limpid::sweep {
+
+/// Some barcodes, as rows of the raw matrix.
+using Cells = std::vector<std::uint32_t>;
+
+/// What one pass over every barcode finds.
+struct Census {
+    std::vector<double> totals;       ///< molecules of each barcode
+    std::vector<std::uint32_t> keys;  ///< a hash of each barcode's counts, for choices that must not depend on order
+    std::vector<double> gene_totals;  ///< molecules of each gene
+    double stored = 0;                ///< entries of the matrix
+    bool whole = true;                ///< whether every count is a whole number
+};
+
+namespace detail {
+
+/// What is learnt of one barcode's counts besides their sum.
+struct Content {
+    std::uint32_t key;
+    bool whole;
+};
+
+/// The key is a sum over the entries, so their order and stored zeros do not change it. The loop has no branch, so
+/// that it vectorises.
+template <class Genes, class Values>
+Content content_of(const Genes& genes, const Values& values) {
+    constexpr int low_bits = 12;                   // of a count as a float: they are 0 in whole counts up to 4,096
+    constexpr int gene_shift = 13;                 // these two spread a gene's index over all 32 bits
+    constexpr std::uint32_t offset = 0x9e3779b9U;  // 2^32 over the golden ratio
+    std::uint32_t sum = 0;
+    std::uint32_t any_fraction = 0;
+    for (std::size_t j = 0; j < genes.size(); ++j) {
+        const auto count = static_cast<float>(values[j]);
+        const auto gene = static_cast<std::uint32_t>(genes[j]);
+        const std::uint32_t gene_hash = (gene ^ (gene << gene_shift)) + offset;
+        sum += (std::bit_cast<std::uint32_t>(count) >> low_bits) * gene_hash;
+        any_fraction |= !is_whole(count);
+    }
+    return {.key = static_cast<std::uint32_t>(scramble(sum)), .whole = any_fraction == 0};
+}
+
+/// The barcodes whose total lies in [low, high), ascending.
+inline Cells barcodes_between(const Census& census, double low, double high) {
+    const auto& totals = census.totals;
+    return indices_where(totals.size(), [&](std::uint32_t i) { return totals[i] >= low && totals[i] < high; });
+}
+
+/// The total of a typical one of the barcodes, each weighted by its molecules.
+inline double typical_total(const Census& census, std::span<const std::uint32_t> barcodes) {
+    return total_of_middle_molecule(take(census.totals, barcodes));
+}
+
+/// At most `most` of the barcodes, at random and in an order that depends only on their counts.
+inline Cells sample_by_content(Cells barcodes, const Census& census, std::size_t most, std::uint64_t seed) {
+    std::vector<std::pair<std::uint64_t, std::uint32_t>> drawn;
+    drawn.reserve(barcodes.size());
+    for (const auto i : barcodes) {
+        Random random(seed, census.keys[i], std::bit_cast<std::uint64_t>(census.totals[i]));
+        drawn.emplace_back(random.bits(), i);
+    }
+    barcodes.resize(std::min(most, drawn.size()));
+    const auto end = drawn.begin() + std::ssize(barcodes);
+    std::nth_element(drawn.begin(), end, drawn.end());
+    std::sort(drawn.begin(), end);
+    for (std::size_t i = 0; i < barcodes.size(); ++i) barcodes[i] = drawn[i].second;
+    return barcodes;
+}
+
+}  // namespace detail
+
+/// Also checks every entry, and throws InputError at a bad one.
+template <SparseCounts Counts>
+Census take_census(const Counts& counts) {
+    constexpr std::size_t too_many_genes = 1U << 28;  // so that a few sums for each gene have 32-bit indices
+    const std::size_t n = counts.n_cells();
+    const std::size_t width = counts.n_genes();
+    detail::require(n > 0 && width > 0 && n < UINT32_MAX && width < too_many_genes,
+                    "the matrix is empty or beyond 2^32 barcodes or 2^28 genes");
+
+    // Two more tallies follow those of the genes.
+    const std::size_t fractional_tally = width;
+    const std::size_t stored_tally = width + 1;
+    std::vector<std::uint32_t> keys(n);
+    const auto count = [&](double* tallies, std::size_t barcode, const auto& genes, const auto& values) {
+        const detail::Content content = detail::content_of(genes, values);
+        keys[barcode] = content.key;
+        tallies[fractional_tally] += !content.whole;
+        tallies[stored_tally] += static_cast<double>(genes.size());
+        double total = 0;
+        for (std::size_t j = 0; j < genes.size(); ++j) {
+            total += values[j];
+            tallies[genes[j]] += values[j];
+        }
+        return total;
+    };
+    FirstPass<double> pass = first_pass<double>(counts, width + 2, count);
+    return {.totals = std::move(pass.totals),
+            .keys = std::move(keys),
+            .gene_totals = {pass.tallies.data(), pass.tallies.data() + width},
+            .stored = pass.tallies[stored_tally],
+            .whole = pass.tallies[fractional_tally] == 0};
+}
+
+}  // namespace limpid::sweep
