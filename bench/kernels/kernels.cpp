@@ -2,12 +2,15 @@
 
 #include <benchmark/benchmark.h>
 
-#include <limpid/cardec/autoencoder_step.hpp>
-#include <limpid/cardec/count_model.hpp>
+#include <limpid/cardec/detail/autoencoder_step.hpp>
+#include <limpid/cardec/detail/count_step.hpp>
 #include <limpid/core/blas.hpp>
+#include <limpid/core/detail/labels.hpp>
 #include <limpid/core/detail/sums.hpp>
 #include <limpid/core/vector_math.hpp>
 #include <limpid/simulate/study.hpp>
+#include <limpid/sweep/droplets/census.hpp>
+#include <limpid/sweep/expectation.hpp>
 #include <limpid/sweep/published.hpp>
 
 namespace {
@@ -47,11 +50,11 @@ Matrix<float> noise(std::size_t rows, std::size_t cols) {
 
 void memory_bandwidth(benchmark::State& state) {
     const Buffer<float> values(1 << 27, 1.F);
-    measure(state, "bytes", 4.0 * static_cast<double>(values.size()), [&] {
-        benchmark::DoNotOptimize(limpid::detail::sum_blocks(
-            values.size(), 1 << 20,
-            [&](std::size_t first, std::size_t last) { return limpid::detail::sum_of(&values[first], last - first); }));
-    });
+    const auto sum_of_block = [&](std::size_t first, std::size_t last) {
+        return limpid::detail::sum_of(&values[first], last - first);
+    };
+    measure(state, "bytes", static_cast<double>(sizeof(float) * values.size()),
+            [&] { benchmark::DoNotOptimize(limpid::detail::sum_blocks(values.size(), 1 << 20, sum_of_block)); });
 }
 
 /// A count is 8 bytes from memory.
@@ -67,11 +70,12 @@ void e_step(benchmark::State& state) {
 
 /// Only what the E-step cannot avoid: adding each count to its gene's slot.
 void scatter_alone(benchmark::State& state) {
+    constexpr std::size_t slot = 4;  // floats for each gene, as in the E-step's table
+    const auto scatter = [](float* table, std::size_t, const auto& genes, const auto& values) {
+        for (std::size_t j = 0; j < genes.size(); ++j) table[slot * genes[j]] += values[j];
+    };
     measure(state, "counts", sweep::take_census(counts()).stored, [&] {
-        benchmark::DoNotOptimize(limpid::detail::sum_over_cells<float>(
-            counts(), 4 * counts().n_genes(), [](float* table, std::size_t, const auto& genes, const auto& values) {
-                for (std::size_t j = 0; j < genes.size(); ++j) table[4 * std::size_t{genes[j]}] += values[j];
-            }));
+        benchmark::DoNotOptimize(limpid::detail::sum_over_cells<float>(counts(), slot * counts().n_genes(), scatter));
     });
 }
 
@@ -79,74 +83,101 @@ void best_gemm(benchmark::State& state) {
     constexpr std::size_t n = 1536;
     const Matrix<float> a = noise(n, n);
     std::vector<Matrix<float>> products(state.range(0), a);
-    measure(state, "flops", 2.0 * n * n * n * static_cast<double>(products.size()), [&] {
-        limpid::detail::for_tasks(products.size(),
-                                  [&](std::size_t i) { limpid::detail::gemm(Product::ab, a, a, view(products[i])); });
-    });
+    const auto square = [&](std::size_t i) { limpid::detail::gemm(Product::ab, a, a, view(products[i])); };
+    measure(state, "flops", 2.0 * n * n * n * static_cast<double>(products.size()),
+            [&] { limpid::detail::for_tasks(products.size(), square); });
 }
 
-constexpr std::size_t minibatch = 256, hidden = 128, dimensions = 32;
+constexpr std::size_t minibatch = 256;
+constexpr std::size_t hidden = 128;
+constexpr std::size_t dimensions = 32;
 
-/// The flops counted are those of the wide products alone; the time is that of the whole step, Adam included.
+/// Of one product of a minibatch with a wide layer. A step counts only these; its time is that of all it does.
+double wide_product_flops(std::size_t genes) { return 2.0 * minibatch * hidden * static_cast<double>(genes); }
+
+/// Each cell is in five pairs of a batch and a state.
+Csr<float> random_members(std::size_t cells, std::size_t pairs) {
+    constexpr std::size_t per_cell = 5;
+    Csr<float> members{.width = pairs};
+    for (std::size_t cell = 0; cell < cells; ++cell) {
+        for (std::size_t j = 0; j < per_cell; ++j) {
+            members.push(Random(1, per_cell * cell + j).below(pairs), 1.F / per_cell);
+        }
+        members.end_cell();
+    }
+    return members;
+}
+
 void autoencoder_step(benchmark::State& state) {
     constexpr std::size_t genes = 2000;
-    std::vector<std::uint32_t> columns(counts().n_genes(), no_column);
-    std::iota(columns.begin(), columns.begin() + genes, 0U);
+    constexpr std::size_t pairs = 300;
+    constexpr double wide_products = 5;  // two for the input layer, and three for the output
+    const auto columns = limpid::detail::columns_of(limpid::detail::indices_below(genes), counts().n_genes());
     const Csr<float> values = load_cells(map_genes(counts(), columns, genes));
-    Csr<float> members{.width = 300};
-    for (std::size_t i = 0; i < 5 * values.n_cells(); ++i) {
-        members.push(Random(1, i).below(300), 0.2F);
-        if (i % 5 == 4) members.end_cell();
-    }
-    const Matrix<float> offsets = noise(300, genes);
+    const Csr<float> members = random_members(values.n_cells(), pairs);
+    const Matrix<float> offsets = noise(pairs, genes);
     const std::vector<float> gains(values.n_cells(), 0.1F);
-    cardec::Autoencoder<float> net({{genes, 0}, {hidden, 0}, {hidden, 0}, dimensions});
+    const cardec::detail::BranchInput<float> input{
+        .values = values.view(), .members = members.view(), .offsets = offsets, .gains = gains};
+
+    const cardec::BranchShape branch{.genes = genes, .encoder_units = hidden, .decoder_units = hidden};
+    cardec::Autoencoder<float> net({.branches = {branch}, .dimensions = dimensions});
     net.draw_weights(cardec::hvg, 1);
+    net.parameters.allocate_gradients();
     nn::Adam<float> adam(net.parameters);
-    cardec::AutoencoderStep<float> step;
-    step.inputs = {{&values, &members, offsets, gains}};
+    cardec::detail::Losses<float> losses;
+    cardec::detail::AutoencoderStep<float> step(net, {input}, losses);
     const auto cells = Random(1).sample(values.n_cells(), minibatch);
-    measure(state, "flops", 5 * 2.0 * minibatch * hidden * genes, [&] {
+    measure(state, "flops", wide_products * wide_product_flops(genes), [&] {
         adam.begin_step(1e-4);
-        step(net, cells, decltype(step)::Mode::gradients, &adam);
+        step.train(cells, adam);
     });
 }
 
 void count_model_step(benchmark::State& state) {
+    constexpr double wide_products = 3;  // forward, backward and the gradient
     const std::size_t genes = counts().n_genes();
+    const auto columns = limpid::detail::indices_below(genes);
     const Matrix<float> embedding = noise(counts().n_cells(), 2 * dimensions);
     const std::vector<double> size_factors(counts().n_cells(), 1);
-    const cardec::CountData<float> data{counts(), Random(1).sample(genes, genes), embedding, size_factors, {}};
-    cardec::CountModel<float> model(2 * dimensions, hidden, genes, false);
+    const cardec::detail::CountData<float> data{
+        .counts = counts(), .columns = columns, .embedding = embedding, .size_factors = size_factors};
+
+    cardec::CountModel<float> model({.inputs = 2 * dimensions, .units = hidden, .genes = genes});
     model.draw_weights(1);
+    model.parameters.allocate_gradients();
     nn::Adam<float> adam(model.parameters);
-    cardec::CountStep<float> step;
+    cardec::detail::CountStep<float> step(model, data);
     const auto cells = Random(1).sample(counts().n_cells(), minibatch);
-    measure(state, "flops", 3 * 2.0 * minibatch * hidden * static_cast<double>(genes), [&] {
+    measure(state, "flops", wide_products * wide_product_flops(genes), [&] {
         adam.begin_step(1e-4);
-        step(model, data, cells, true, &adam);
+        step.train(cells, adam);
     });
 }
 
 void nb_loss(benchmark::State& state) {
-    constexpr std::size_t tiles = 32, width = 256;
-    auto observed = zeros<float>(minibatch, width), dispersions = zeros<float>(1, width);
-    for (std::size_t i = 0; i < observed.size(); ++i)
+    constexpr std::size_t tiles = 32;
+    constexpr std::size_t width = 256;
+    auto observed = uninitialised<float>(minibatch, width);
+    for (std::size_t i = 0; i < observed.size(); ++i) {
         observed.data()[i] = static_cast<float>(Random(1, i).poisson(0.08));
-    fill(view(dispersions), 2);
+    }
+    auto dispersions = uninitialised<float>(1, width);
+    dispersions.fill(2);
     const Matrix<float> log_means = noise(minibatch, width);
-    measure(state, "values", tiles * minibatch * width, [&] {
-        limpid::detail::for_tasks(tiles, [&](std::size_t) {
-            auto d_means = uninitialised<float>(minibatch, width), d_dispersions = zeros<float>(1, width);
-            benchmark::DoNotOptimize(nn::negative_binomial_loss<float>(observed, log_means, dispersions, 1, d_means,
-                                                                       d_dispersions, isa_of(state)));
-        });
-    });
+    const auto one_tile = [&](std::size_t) {
+        auto d_means = uninitialised<float>(minibatch, width);
+        auto d_dispersions = zeros<float>(1, width);
+        benchmark::DoNotOptimize(nn::negative_binomial_loss<float>(observed, log_means, dispersions, 1, d_means,
+                                                                   d_dispersions, isa_of(state)));
+    };
+    measure(state, "values", tiles * minibatch * width, [&] { limpid::detail::for_tasks(tiles, one_tile); });
 }
 
 void on_threads(benchmark::internal::Benchmark* run) {
     run->ArgName("threads")->Arg(1)->Arg(2)->UseRealTime()->Unit(benchmark::kMillisecond);
 }
+
 void on_threads_and_isas(benchmark::internal::Benchmark* run) {
     run->ArgNames({"threads", "simd"})->ArgsProduct({{1, 2}, {0, 1}})->UseRealTime()->Unit(benchmark::kMillisecond);
 }

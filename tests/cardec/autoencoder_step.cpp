@@ -1,6 +1,6 @@
 #include <array>
 
-#include <limpid/cardec/autoencoder_step.hpp>
+#include <limpid/cardec/detail/autoencoder_step.hpp>
 
 #include "cardec/fixtures.hpp"
 #include "support/finite_differences.hpp"
@@ -31,25 +31,28 @@ struct AutoencoderCase {
     }
 
     static cardec::Autoencoder<double> shaken_network() {
-        cardec::Autoencoder<double> made(
-            {.genes = {131, 9}, .encoder_hidden = {3, 4}, .decoder_hidden = {3, 5}, .dimensions = 2});
-        made.add_centroids(zeros<double>(3, 2));
+        cardec::Autoencoder<double> made({.branches = {{{131, 3, 3}, {9, 4, 5}}}, .dimensions = 2});
+        made.set_centroids(zeros<double>(3, 2));
         shake(made.parameters);
         made.parameters.allocate_gradients();
         return made;
     }
 
+    std::vector<cardec::detail::BranchInput<double>> inputs(std::size_t branches) const {
+        std::vector<cardec::detail::BranchInput<double>> all(branches);
+        for (std::size_t b = 0; b < branches; ++b) {
+            all[b] = {.values = values[b].view(), .members = members.view(), .offsets = offsets[b], .gains = gains};
+        }
+        return all;
+    }
+
     /// Trains the first `branches` by one step, and returns the whole loss before it.
     double train(std::size_t branches, nn::Adam<double>& adam, double rate) {
-        cardec::AutoencoderStep<double> step;
-        for (std::size_t b = 0; b < branches; ++b) {
-            step.inputs.push_back({.values = &values[b], .members = &members, .offsets = offsets[b], .gains = gains});
-        }
-        step.target = target;
-        step.cluster_weight = cluster_weight;
+        auto losses = cardec::detail::refinement_losses(target, cluster_weight);
+        cardec::detail::AutoencoderStep<double> step(net, inputs(branches), losses);
         adam.begin_step(rate);
-        const auto loss = step(net, cells, decltype(step)::Mode::gradients, &adam);
-        return cluster_weight * loss.divergence + (2 - cluster_weight) * loss.reconstruction;
+        const auto found = step.train(cells, adam);
+        return cluster_weight * found.clustering + (2 - cluster_weight) * found.reconstruction;
     }
 
     /// Sets the gradients and moves no weight.
@@ -82,6 +85,18 @@ TEST_CASE("the autoencoder's steps, taken tile by tile, equal Adam's on the whol
     }
     CHECK(support::largest_difference(fused.net.parameters.values, plain.net.parameters.values) < 1e-12);
     CHECK(fused.loss(2) < 0.95 * first_loss);
+}
+
+TEST_CASE("evaluating the autoencoder gives the loss that training starts from, and moves no weight") {
+    AutoencoderCase given;
+    const Buffer<double> before = given.net.parameters.values;
+    cardec::detail::Losses<double> losses;
+    cardec::detail::AutoencoderStep<double> step(given.net, given.inputs(2), losses);
+    const double evaluated = step.evaluate(given.cells).reconstruction;
+    CHECK(given.net.parameters.values == before);
+    nn::Adam<double> adam(given.net.parameters);
+    adam.begin_step(0.01);
+    CHECK(step.train(given.cells, adam).reconstruction == evaluated);
 }
 
 }  // namespace cardec_tests

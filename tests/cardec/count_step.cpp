@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include <limpid/cardec/count_model.hpp>
+#include <limpid/cardec/detail/count_step.hpp>
 
 #include "cardec/fixtures.hpp"
 #include "support/finite_differences.hpp"
@@ -22,7 +22,8 @@ struct CountCase {
     std::vector<std::uint32_t> cells = Random(1).permutation(n);
     cardec::CountModel<double> model;
 
-    explicit CountCase(bool cell_dispersions) : model(2, 2, genes, cell_dispersions) {
+    explicit CountCase(bool cell_dispersions)
+        : model({.inputs = 2, .units = 2, .genes = genes, .cell_dispersions = cell_dispersions}) {
         std::iota(columns.begin() + 1, columns.end(), 0U);
         groups[3] = 1;
         shake(model.parameters);
@@ -31,16 +32,14 @@ struct CountCase {
 
     /// Takes one step, and returns the loss before it.
     double train(nn::Adam<double>& adam, double rate, double penalty) {
-        const cardec::CountData<double> data{.counts = counts,
-                                             .columns = columns,
-                                             .embedding = embedding,
-                                             .size_factors = size_factors,
-                                             .groups = groups,
-                                             .log_factors = log_factors};
+        const cardec::detail::CountData<double> data{.counts = counts,
+                                                     .columns = columns,
+                                                     .embedding = embedding,
+                                                     .size_factors = size_factors,
+                                                     .groups = groups,
+                                                     .log_factors = log_factors};
         adam.begin_step(rate);
-        cardec::CountStep<double> step;
-        step.penalty = penalty;
-        return step(model, data, cells, true, &adam);
+        return cardec::detail::CountStep<double>(model, data, penalty).train(cells, adam);
     }
 
     /// Sets the gradients and moves no weight.

@@ -1,4 +1,5 @@
 #include <bit>
+#include <memory>
 #include <string>
 #include <utility>
 
@@ -158,6 +159,23 @@ TEST_CASE("bad designs and options are refused") {
     CHECK_THROWS_AS(cardec::integrate(counts, {}, {.clusters = 60}), InputError);
     CHECK_THROWS_AS(cardec::integrate(counts, {}, {.cluster_weight = 3}), InputError);
     CHECK_THROWS_AS(cardec::integrate(counts, {}, {.memory = 1e6}), InputError);
+}
+
+TEST_CASE("a fit goes on to the same result when it is moved between all its steps") {
+    auto fit = std::make_unique<cardec::Fit<float>>(usual_study().counts(),
+                                                    cardec::Design{.batch = usual_study().batches()}, quick());
+    while (!fit->done()) {
+        fit->advance();
+        fit = std::make_unique<cardec::Fit<float>>(std::move(*fit));
+    }
+    CHECK(save(fit->finish().model) == save(usual_results().model));
+}
+
+TEST_CASE("a fit that has failed says so if it is asked to go on") {
+    cardec::Fit<float> fit(AnyCounts(support::poisson_counts(50, 30, 1, 2)), {}, {.clusters = 60});
+    CHECK_THROWS_AS(fit.finish(), InputError);
+    CHECK_FALSE(fit.done());
+    CHECK_THROWS_AS(fit.advance(), Error);
 }
 
 }  // namespace cardec_tests

@@ -31,4 +31,9 @@ TEST_CASE("with no rounds nothing is corrected") {
     CHECK(correction_of(sample, 0).offsets.corrected(sample.values) == sample.values);
 }
 
+TEST_CASE("cells without a batch each are refused") {
+    const correct::Values values(sparse(Sample({{10, 10}, {10, 10}}).values));
+    CHECK_THROWS_AS(correct::find_correction(values, {}), InputError);
+}
+
 }  // namespace correct_tests

@@ -62,13 +62,12 @@ inline Csr<double> sparse(const Matrix<double>& values) {
     return rows;
 }
 
-inline auto correction_of(const Sample& sample, std::size_t rounds = 6) {
-    const cardec::TrainingCells cells{.batch = sample.batch,
-                                      .size_factors = std::vector<double>(sample.batch.size(), 1),
-                                      .n_batches = sample.batch.back() + 1};
-    const Csr<double> values = sparse(sample.values);
-    return find_correction(values, transposed(values), cells,
-                           {.correction = {.rounds = rounds}, .dimensions = dimensions});
+inline correct::Correction<double> correction_of(const Sample& sample, std::size_t rounds = 6) {
+    const std::vector<double> size_factors(sample.batch.size(), 1);
+    const correct::Cells cells{
+        .batch = sample.batch, .n_batches = sample.batch.back() + 1, .size_factors = size_factors};
+    return correct::find_correction(correct::Values(sparse(sample.values)), cells, {.rounds = rounds},
+                                    {.components = dimensions});
 }
 
 }  // namespace correct_tests

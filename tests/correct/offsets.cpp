@@ -8,7 +8,7 @@
 namespace offsets_tests {
 
 using namespace limpid;
-using cardec::Offsets;
+using correct::Offsets;
 
 constexpr std::size_t n = 200;
 constexpr std::size_t batches = 3;
@@ -68,15 +68,15 @@ struct NaiveOffsets {
 
 /// With the first `joined` batches taking part.
 Offsets<double> offsets_of(const Csr<double>& members, std::size_t joined) {
-    std::vector<char> flags(batches, false);
+    std::vector<bool> flags(batches, false);
     std::fill_n(flags.begin(), joined, true);
-    return {members, states, ridge, flags};
+    return {members, ridge, flags};
 }
 
 Offsets<double> batch_means() {
     std::vector<std::uint32_t> batch(n);
     for (std::size_t i = 0; i < n; ++i) batch[i] = i % batches;
-    return Offsets<double>(batch, batches);
+    return Offsets<double>::batch_means(batch, batches);
 }
 
 double inner_product(const Matrix<double>& a, const Matrix<double>& b) {
@@ -89,8 +89,7 @@ TEST_CASE("offsets and the states' means match a dense solve, and a batch that h
     for (const std::size_t joined : {3, 2}) {
         const auto offsets = offsets_of(members, joined);
         const Matrix<double> found = transposed<double>(offsets.of(values));
-        auto means = zeros<double>(states, columns);
-        offsets.of(values, means);
+        const Matrix<double> means = offsets.state_means(values);
         for (const std::size_t column : {std::size_t{0}, columns - 1}) {
             const NaiveOffsets naive(members, values, column, joined);
             CHECK(support::largest_difference(view(found).row(column), naive.offsets) < 1e-8);
@@ -125,6 +124,18 @@ TEST_CASE("correction C and its transpose satisfy (C x) . y = x . (C' y)") {
         const double forward = inner_product(offsets.corrected(x), y);
         CHECK(forward == doctest::Approx(inner_product(x, offsets.corrected_transposed(y))).epsilon(1e-9));
     }
+}
+
+TEST_CASE("sparse values get the offsets of the same values held dense") {
+    const Csr<> counts = support::poisson_counts(n, columns, 1);
+    Csr<double> sparse{.width = columns};
+    auto dense = zeros<double>(n, columns);
+    for (std::size_t i = 0; i < n; ++i) {
+        sparse.append_cell(counts.genes(i), counts.counts(i));
+        for (std::size_t j = 0; j < counts.genes(i).size(); ++j) dense(i, counts.genes(i)[j]) = counts.counts(i)[j];
+    }
+    const auto offsets = offsets_of(support::two_states_each(n, batches, states), batches);
+    CHECK(support::largest_difference(offsets.of(sparse), offsets.of(dense)) < 1e-10);
 }
 
 }  // namespace offsets_tests

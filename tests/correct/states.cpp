@@ -5,7 +5,7 @@
 namespace states_tests {
 
 using namespace limpid;
-using cardec::States;
+using correct::States;
 
 constexpr std::size_t n = 600;
 
@@ -21,11 +21,11 @@ struct Points {
             places(i, i % 3) += 1;
             places(i, 3) += gap * (batch[i] - 0.5);
         }
-        cardec::to_sphere<double>(places, nullptr);
+        correct::to_sphere<double>(places);
     }
 
     States<double> states(std::size_t count, double diversity) const {
-        return cardec::fit_states<double>(places, batch, 2, count, {.diversity = diversity}, 1);
+        return correct::fit_states<double>(places, batch, 2, {.states = count, .diversity = diversity}, 1);
     }
 };
 

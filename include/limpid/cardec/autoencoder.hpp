@@ -1,101 +1,124 @@
 #pragma once
 
-// CarDEC's branching autoencoder. Each branch is genes -> hidden (ReLU) -> embedding (tanh) -> hidden (ReLU) -> genes.
-// The second branch's decoder reads both embeddings, and the clustering layer only the first.
+// CarDEC's branching autoencoder: one branch for the highly variable genes (HVGs), and one for the others (LVGs). Each
+// is
+//   genes -> hidden (ReLU) -> embedding (tanh) -> hidden (ReLU) -> genes.
+// The LVG decoder reads both embeddings, and the clustering layer only the HVGs'. detail/autoencoder_step.hpp trains
+// it.
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
-#include <limpid/cardec/gene_layer.hpp>
+#include <limpid/core/matrix.hpp>
+#include <limpid/core/random.hpp>
 #include <limpid/nn/clustering_layer.hpp>
+#include <limpid/nn/mlp.hpp>
+#include <limpid/nn/wide_layers.hpp>
 
 namespace limpid::cardec {
 
-inline constexpr std::size_t hvg = 0, lvg = 1;
+/// The number of the branch of highly variable genes.
+inline constexpr std::size_t hvg = 0;
+/// The number of the branch of the other genes.
+inline constexpr std::size_t lvg = 1;
 
-struct Branch {
-    nn::Dense encode, embed, decode;
-    GeneLayer output;
-
-    std::size_t genes() const { return encode.inputs(); }
+/// The widths of a branch's layers.
+struct BranchShape {
+    std::size_t genes = 0;
+    std::size_t encoder_units = 0;
+    std::size_t decoder_units = 0;
 };
 
+/// The widths of all layers.
 struct AutoencoderShape {
-    std::array<std::size_t, 2> genes{};  ///< no LVGs make a single branch
-    std::array<std::size_t, 2> encoder_hidden{}, decoder_hidden{};
-    std::size_t dimensions = 0;
+    std::array<BranchShape, 2> branches{};  ///< no LVGs make a single branch
+    std::size_t dimensions = 0;             ///< of each branch's embedding
 };
 
+/// The layers of one branch. Stored models hold their weights in this order.
+struct Branch {
+    nn::Mlp encoder;        ///< genes to the branch's own embedding
+    nn::Mlp decoder;        ///< the embeddings of this branch and the one before, to hidden units
+    nn::WideOutput output;  ///< those units to genes
+
+    /// The encoder's first product.
+    nn::WideInput input() const { return nn::WideInput(encoder); }
+};
+
+/// The branches, the clustering layer and their weights. An embedding has the branches' columns side by side.
 template <class T>
 struct Autoencoder {
     AutoencoderShape shape;
     nn::Parameters<T> parameters;
-    std::array<Branch, 2> branches;
-    nn::ClusteringLayer clustering;
+    std::vector<Branch> branches;
+    nn::ClusteringLayer clustering;  ///< without clusters until `set_centroids`
 
     Autoencoder() = default;
+
     /// All weights are 0.
     explicit Autoencoder(const AutoencoderShape& given) : shape(given) {
-        using nn::Activation;
-        for (std::size_t b = 0; b < n_branches(); ++b) {
-            branches[b] = {{parameters, shape.genes[b], shape.encoder_hidden[b], Activation::relu},
-                           {parameters, shape.encoder_hidden[b], shape.dimensions, Activation::tanh},
-                           {parameters, (b + 1) * shape.dimensions, shape.decoder_hidden[b], Activation::relu},
-                           {parameters, shape.decoder_hidden[b], shape.genes[b]}};
-        }
+        add_branch(hvg);
+        if (shape.branches[lvg].genes > 0) add_branch(lvg);
     }
 
-    std::size_t n_branches() const { return shape.genes[lvg] > 0 ? 2 : 1; }
+    std::size_t n_branches() const { return branches.size(); }
     std::size_t embedding_width() const { return n_branches() * shape.dimensions; }
 
+    /// The columns of an embedding that a branch's encoder writes.
+    template <class Value>
+    View<Value> encoded_by(std::size_t branch, View<Value> embedding) const {
+        return embedding.col_range(branch * shape.dimensions, (branch + 1) * shape.dimensions);
+    }
+
+    /// The columns that its decoder, and its count model, read.
+    template <class Value>
+    View<Value> decoded_by(std::size_t branch, View<Value> embedding) const {
+        return embedding.col_range(0, (branch + 1) * shape.dimensions);
+    }
+
+    /// A random start for one branch.
     void draw_weights(std::size_t branch, std::uint64_t seed) {
         Random random(seed, branch);
-        const Branch& b = branches[branch];
-        for (const nn::Slice slice : {b.encode.weights, b.embed.weights, b.decode.weights, b.output.weights})
-            nn::glorot_uniform(parameters.value(slice), random);
+        branches[branch].encoder.draw_weights(parameters, random);
+        branches[branch].decoder.draw_weights(parameters, random);
+        nn::glorot_uniform(parameters.value(branches[branch].output.weights), random);
     }
 
-    void add_centroids(In<T> centroids) {
-        clustering = {parameters, centroids.rows, shape.dimensions};
-        detail::copy(centroids, parameters.value(clustering.centroids));
+    /// Replaces the clustering layer, whose weights come last. `centroids` is clusters x dimensions.
+    void set_centroids(const Matrix<T>& centroids) {
+        if (clustering.clusters() > 0) parameters.values.resize(clustering.centroids.offset);
+        clustering = nn::ClusteringLayer(parameters, n_rows(centroids), shape.dimensions);
+        detail::copy<T>(centroids, parameters.value(clustering.centroids));
     }
 
-    /// From the first layer's product, which it overwrites, to the branch's columns of `embedding`.
+    /// Sets the branch's columns of `embedding` from its encoder's first product, which it overwrites.
     void embed(std::size_t branch, View<T> product, View<T> embedding) const {
-        branches[branch].encode.activate(parameters, product);
-        branches[branch].embed.forward(parameters, product,
-                                       embedding.col_range(branch * shape.dimensions, (branch + 1) * shape.dimensions));
+        branches[branch].encoder.predict_after_product(parameters, product, encoded_by(branch, embedding));
     }
 
     /// q, cells x clusters.
     Matrix<T> memberships(In<T> embedding) const {
+        constexpr std::size_t cells_per_task = 512;  // a cell is one distance for each cluster
         auto q = uninitialised<T>(embedding.rows, clustering.clusters());
-        detail::for_blocks(embedding.rows, 512, [&](std::size_t first, std::size_t last) {
-            clustering.forward(parameters, embedding.row_range(first, last).col_range(0, shape.dimensions),
+        detail::for_blocks(embedding.rows, cells_per_task, [&](std::size_t first, std::size_t last) {
+            clustering.forward(parameters, encoded_by(hvg, embedding.row_range(first, last)),
                                view(q).row_range(first, last));
         });
         return q;
     }
 
-    /// The branch starts as the linear map onto `axes` (genes x dimensions) and back, since relu(v) - relu(-v) = v.
-    /// Each component is multiplied by its weight on the way in. Further hidden units are heard once training needs
-    /// them.
-    void start_as_pca(std::size_t branch, In<T> axes, const std::vector<T>& weights, std::uint64_t seed) {
-        draw_weights(branch, seed);
-        const Branch& b = branches[branch];
-        const std::size_t dims = shape.dimensions, inputs = b.decode.inputs();
-        const View<T> encode = parameters.value(b.encode.weights), embed = parameters.value(b.embed.weights);
-        const View<T> decode = parameters.value(b.decode.weights), output = parameters.value(b.output.weights);
-        fill(embed, 0), fill(output, 0), fill(decode.col_range(0, 2 * inputs), 0);
-        for (std::size_t d = 0; d < inputs; ++d) decode[d][2 * d] = 1, decode[d][2 * d + 1] = -1;
-        for (std::size_t d = 0; d < dims; ++d) {
-            const std::size_t unit = 2 * (branch * dims + d);
-            embed[2 * d][d] = weights[d], embed[2 * d + 1][d] = -weights[d];
-            for (std::size_t g = 0; g < axes.rows && weights[d] > 0; ++g)
-                output[g][unit + 1] = -(output[g][unit] = axes[g][d] / weights[d]);
-            for (std::size_t g = 0; g < axes.rows; ++g) encode[g][2 * d + 1] = -(encode[g][2 * d] = axes[g][d]);
-        }
+private:
+    void add_branch(std::size_t branch) {
+        using nn::Activation;
+        const BranchShape& own = shape.branches[branch];
+        const std::size_t dims = shape.dimensions;
+        branches.push_back(
+            {.encoder = nn::Mlp::zeroed(parameters, own.genes,
+                                        {{own.encoder_units, Activation::relu}, {dims, Activation::tanh}}),
+             .decoder = nn::Mlp::zeroed(parameters, (branch + 1) * dims, {{own.decoder_units, Activation::relu}}),
+             .output = nn::WideOutput(parameters, own.decoder_units, own.genes)});
     }
 };
 

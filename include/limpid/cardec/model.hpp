@@ -1,5 +1,10 @@
 #pragma once
 
+// A fit: all that is needed to embed, cluster and decode any cell. A cell goes through it as
+//   counts -> scaled genes -> projection -> corrected projection -> embedding -> clusters and denoised values.
+// The projection is onto the principal axes and the encoders' first layers, side by side, so that the offsets are
+// stored in that narrow space and not for every gene.
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -8,46 +13,58 @@
 
 #include <limpid/cardec/autoencoder.hpp>
 #include <limpid/cardec/count_model.hpp>
-#include <limpid/correct/correction.hpp>
+#include <limpid/core/matrix.hpp>
+#include <limpid/correct/corrector.hpp>
+#include <limpid/preprocess/scaling.hpp>
 
 namespace limpid::cardec {
 
-/// A fit: all that is needed to embed, cluster and decode any cell. A cell's scaled genes are first projected onto the
-/// principal axes and the encoders' first layers, side by side; offsets are stored in that narrow space.
+/// How the genes' log-normalised counts become z-scores.
+template <class T>
+struct Scaling {
+    std::array<GeneScaling<T>, 2> of_branch;
+    bool within_batches = false;  ///< if so, each has a row for each batch
+    double clip = 0;              ///< as in Options
+};
+
+/// What `Fit` makes, `save` stores, and `embed`, `add_batch` and `Decoder` use.
 template <class T>
 struct Model {
+    // The genes
     std::vector<T> gene_shares;  ///< of each input gene in the molecules that size factors count; -1 if not counted
-    double median_total = 1;
+    double median_total = 1;     ///< those molecules, in a cell whose size factor is 1
     std::array<std::vector<std::uint32_t>, 2> genes;  ///< of each branch
-    std::array<GeneScaling<T>, 2> scaling;
     /// LVGs that some panel lacked, by their place in the branch. The encoder ignores them, and their z-scores come
     /// from their denoised counts.
     std::vector<std::uint32_t> partial;
+    Scaling<T> scaling;
 
-    bool scaled_within_batches = false;
-    double clip = 0, ridge = 1;
-    double radius = 0;  ///< 0 if cells are not scaled to one length
-    Matrix<T> axes;     ///< HVGs x dimensions
-    StateFinder<T> finder;
-    Matrix<T> offsets;      ///< (batches * states) x projected width, the data's centre included
-    Matrix<T> state_means;  ///< states x projected width, about that centre
-    std::vector<T> centre;
+    // The correction
+    Matrix<T> axes;                    ///< HVGs x dimensions: the principal axes, on which cells find their states
+    correct::Corrector<T> correction;  ///< of projected cells
 
+    // The networks
+    double radius = 0;  ///< the length that corrected cells are scaled to; 0 if they are not
     Autoencoder<T> network;
-    std::array<CountModel<T>, 2> count_models;  ///< without genes in an embedding-only fit
+    std::vector<CountModel<T>> count_models;  ///< one for each branch, or none in an embedding-only fit
 
-    std::vector<std::string> gene_ids, gene_symbols, batch_names;  ///< the caller's own; may be empty
+    // The caller's own names, which may be left empty
+    std::vector<std::string> gene_ids;
+    std::vector<std::string> gene_symbols;
+    std::vector<std::string> batch_names;
 
     std::size_t n_genes() const { return gene_shares.size(); }
-    std::size_t n_batches() const { return n_rows(finder.shifts); }
+    std::size_t n_batches() const { return correction.n_batches(); }
     std::size_t dimensions() const { return network.shape.dimensions; }
-    bool can_decode() const { return count_models[hvg].genes() > 0; }
+    bool can_decode() const { return !count_models.empty(); }
 
-    /// Where a branch's hidden units start in the projection; the branch after the last gives its width.
+    /// Where a branch's hidden units start in the projection.
     std::size_t projection_start(std::size_t branch) const {
-        return dimensions() + (branch > hvg ? network.shape.encoder_hidden[hvg] : 0) +
-               (branch > lvg ? network.shape.encoder_hidden[lvg] : 0);
+        std::size_t start = dimensions();
+        for (std::size_t before = 0; before < branch; ++before) start += network.shape.branches[before].encoder_units;
+        return start;
     }
+
     std::size_t projection_width() const { return projection_start(network.n_branches()); }
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// What a caller tells CarDEC: its Options, and the Design of the study.
+
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -7,49 +9,48 @@
 #include <type_traits>
 #include <vector>
 
+#include <limpid/core/error.hpp>
 #include <limpid/core/memory.hpp>
 #include <limpid/core/progress.hpp>
+#include <limpid/core/random.hpp>
+#include <limpid/correct/options.hpp>
 #include <limpid/nn/trainer.hpp>
 
 namespace limpid::cardec {
 
+/// Each batch has offsets of its own for every gene, and so many labels are more likely a wrong column.
 inline constexpr std::size_t most_batches = 2048;
 
-struct CorrectionOptions {
-    std::size_t rounds = 6;
-    std::size_t states = 64;  ///< at most, and one for every 30 cells
-    double ridge = 10;        ///< cells that a state needs in a batch before half of its own offset is believed
-    double softness = 0.085;  ///< of the states, as a squared distance on the unit sphere
-    double diversity = 2;     ///< how strongly states that mix batches are favoured
-};
-
+/// The defaults are limpid's own method, which docs/integration.md compares with the paper's.
 struct Options {
     std::size_t least_genes = 200;       ///< a cell with fewer is embedded but not trained on,
     double least_share_of_batch = 0.25;  ///< unless it has this share of its batch's median; 0 turns that off
     std::size_t least_cells = 10;        ///< a gene seen in fewer is not modelled
     std::size_t sketch = 30'000;         ///< the most cells to train on; 0 for all
-    std::size_t variable_genes = 2000;
-    bool naive = false;  ///< one autoencoder over all genes: the paper's ablation
+    std::size_t variable_genes = 2000;   ///< the HVGs, which drive the embedding
+    bool naive = false;                  ///< one autoencoder over all genes: the paper's ablation
 
     bool scale_within_batches = false;  ///< the paper's z-scores, in place of offsets between like cells
     double clip = 10;                   ///< of z-scores; 0 for none
     double variance_floor = 0.15;       ///< added to each gene's variance, in units of the mean variance
-    CorrectionOptions correction = {};
+    correct::Options correction = {};   ///< of those offsets
 
-    std::size_t hidden = 128;
-    std::size_t dimensions = 32;
+    std::size_t hidden = 128;     ///< units in a hidden layer
+    std::size_t dimensions = 32;  ///< of each branch's embedding
     /// Start as the PCA, with every cell scaled to the same length in it, and fit by least squares what allows it.
     bool warm_start = true;
     double radius = 0.7;     ///< that length
     double shrink = 0.3;     ///< each component is weighted by its share of signal, to this power
     bool train_lvg = false;  ///< refine the LVG branch by gradient too; without a warm start it always is
+    /// Of the HVG branch, on reconstruction alone.
     nn::Schedule pretraining = {
         .minibatch = 256, .rate = 1e-4, .epochs = 4, .steps = 40, .plateau = {.decay_patience = 0, .stop_patience = 0}};
 
-    std::size_t clusters = 0;   ///< 0 chooses the most stable partition
-    bool kmeans = false;        ///< first centroids from k-means, not Louvain; needs `clusters`
-    double cluster_weight = 1;  ///< the paper's alpha, from 0 to 2
-    double label_tolerance = 0.005;
+    std::size_t clusters = 0;        ///< 0 chooses the most stable partition
+    bool kmeans = false;             ///< first centroids from k-means, not Louvain; needs `clusters`
+    double cluster_weight = 1;       ///< the paper's alpha, from 0 to 2
+    double label_tolerance = 0.005;  ///< a stalled refinement stops once under this share of cells change cluster
+    /// With the clustering loss.
     nn::Schedule refinement = {
         .minibatch = 256, .rate = 1e-4, .epochs = 8, .steps = 80, .plateau = {.decay_patience = 0, .stop_patience = 0}};
 
@@ -57,6 +58,7 @@ struct Options {
     bool batch_term = true;         ///< in the NB mean while fitting, and left out when decoding
     bool cell_dispersions = false;  ///< a dispersion for each cell and gene, not one a gene
     double weight_penalty = 30;     ///< on the count models' weights, as the precision of a normal prior
+    /// Of each count model.
     nn::Schedule counts = {.minibatch = 128,
                            .rate = 0.035,
                            .epochs = 16,
@@ -66,17 +68,11 @@ struct Options {
 
     std::uint64_t seed = default_seed;
     double memory = usable_memory();  ///< bytes
-    ProgressCallback progress = {};
+    ProgressCallback progress = {};   ///< told of each step and epoch
 
     /// The method of Lakkis et al. 2021, with the constants of the authors' package.
     static Options published() {
-        const auto schedule = [](double rate, std::size_t epochs, std::size_t patience) {
-            return nn::Schedule{.minibatch = 64,
-                                .rate = rate,
-                                .epochs = epochs,
-                                .validation = 0.1,
-                                .plateau = {.stop_patience = patience}};
-        };
+        constexpr double held_out = 0.1;  // of the cells, to watch for a plateau
         return {.least_share_of_batch = 0,
                 .least_cells = 30,
                 .sketch = 0,
@@ -84,14 +80,52 @@ struct Options {
                 .clip = 0,
                 .variance_floor = 0,
                 .warm_start = false,
-                .pretraining = schedule(1e-4, 2000, 9),
-                .refinement = schedule(1e-4, 1000, 6),
+                .pretraining = {.minibatch = 64,
+                                .rate = 1e-4,
+                                .epochs = 2000,
+                                .validation = held_out,
+                                .plateau = {.stop_patience = 9}},
+                .refinement = {.minibatch = 64,
+                               .rate = 1e-4,
+                               .epochs = 1000,
+                               .validation = held_out,
+                               .plateau = {.stop_patience = 6}},
                 .batch_term = false,
                 .cell_dispersions = true,
                 .weight_penalty = 0,
-                .counts = schedule(1e-3, 1000, 9)};
+                .counts = {.minibatch = 64,
+                           .rate = 1e-3,
+                           .epochs = 1000,
+                           .validation = held_out,
+                           .plateau = {.stop_patience = 9}}};
     }
 };
+
+namespace detail {
+
+// Bounds on the networks, for options and stored models alike. They catch slips, and keep sizes far from overflow.
+inline constexpr std::size_t most_dimensions = 256;
+inline constexpr std::size_t most_hidden_units = 4096;
+
+/// The largest z-score under `Options::clip`.
+inline double ceiling_of(double clip) { return clip > 0 ? clip : INFINITY; }
+
+/// The fields of a schedule, under names that start with its `stage`.
+template <class AnySchedule, class Visit>
+void for_each_schedule_field(const std::string& stage, AnySchedule& schedule, const Visit& visit) {
+    visit((stage + "-minibatch").c_str(), schedule.minibatch, "cells in a step");
+    visit((stage + "-rate").c_str(), schedule.rate, "Adam's first rate");
+    visit((stage + "-epochs").c_str(), schedule.epochs, "at most");
+    visit((stage + "-steps").c_str(), schedule.steps, "at most; 0: no limit");
+    visit((stage + "-anneal").c_str(), schedule.anneal, "let the rate fall to zero");
+    visit((stage + "-validation").c_str(), schedule.validation, "share of cells held out");
+    visit((stage + "-improvement").c_str(), schedule.plateau.least_improvement, "the least fall in loss that counts");
+    visit((stage + "-decay").c_str(), schedule.plateau.decay, "of the rate on a plateau");
+    visit((stage + "-decay-patience").c_str(), schedule.plateau.decay_patience, "epochs before that; 0: never");
+    visit((stage + "-stop-patience").c_str(), schedule.plateau.stop_patience, "epochs before stopping; 0: never");
+}
+
+}  // namespace detail
 
 /// Calls `visit(name, field, meaning)` for each field that users may set.
 template <class AnyOptions, class Visit>
@@ -126,43 +160,32 @@ void for_each_field(AnyOptions& o,
     visit("batch-term", o.batch_term, "fit a batch term in the count models");
     visit("cell-dispersions", o.cell_dispersions, "a dispersion for each cell and gene");
     visit("weight-penalty", o.weight_penalty, "on the count models' weights");
-    const auto visit_schedule = [&](const std::string& stage, auto& schedule) {
-        visit((stage + "-minibatch").c_str(), schedule.minibatch, "cells in a step");
-        visit((stage + "-rate").c_str(), schedule.rate, "Adam's first rate");
-        visit((stage + "-epochs").c_str(), schedule.epochs, "at most");
-        visit((stage + "-steps").c_str(), schedule.steps, "at most; 0: no limit");
-        visit((stage + "-anneal").c_str(), schedule.anneal, "let the rate fall to zero");
-        visit((stage + "-validation").c_str(), schedule.validation, "share of cells held out");
-        visit((stage + "-improvement").c_str(), schedule.plateau.least_improvement,
-              "the least fall in loss that counts");
-        visit((stage + "-decay").c_str(), schedule.plateau.decay, "of the rate on a plateau");
-        visit((stage + "-decay-patience").c_str(), schedule.plateau.decay_patience, "epochs before that; 0: never");
-        visit((stage + "-stop-patience").c_str(), schedule.plateau.stop_patience, "epochs before stopping; 0: never");
-    };
-    visit_schedule("pretraining", o.pretraining);
-    visit_schedule("refinement", o.refinement);
-    visit_schedule("counts", o.counts);
+    detail::for_each_schedule_field("pretraining", o.pretraining, visit);
+    detail::for_each_schedule_field("refinement", o.refinement, visit);
+    detail::for_each_schedule_field("counts", o.counts, visit);
 }
 
+/// Throws an InputError for options that cannot be used.
 inline void check(const Options& o) {
-    detail::require(o.variable_genes >= 1, "there must be at least one variable gene");
-    detail::require(o.dimensions >= 1 && o.dimensions <= 256 && o.hidden >= 1 && o.hidden <= 4096,
-                    "there may be 1 to 256 dimensions and 1 to 4,096 hidden units");
-    detail::require(!o.warm_start || o.hidden >= 2 * o.dimensions,
-                    "a warm start needs twice as many hidden units as dimensions");
-    detail::require(o.cluster_weight >= 0 && o.cluster_weight <= 2, "the cluster weight must lie between 0 and 2");
-    detail::require(o.clusters <= 1000, "there may be at most 1,000 clusters");
-    detail::require(!o.kmeans || o.clusters > 0, "k-means needs the number of clusters");
-    detail::require(
-        o.radius > 0 && o.radius <= 100 && o.shrink >= 0 && o.shrink <= 10 && o.clip >= 0 && o.variance_floor >= 0 &&
-            o.weight_penalty >= 0,
-        "the radius must lie in (0, 100] and the shrink in [0, 10], and the clip, the variance floor and the "
-        "penalty cannot be negative");
-    detail::require(
-        o.correction.rounds <= 100 && o.correction.states >= 1 && o.correction.ridge > 0 &&
-            o.correction.softness >= 1e-3 && o.correction.diversity >= 0 && o.correction.diversity <= 20,
-        "correction takes at most 100 rounds, at least one state, a positive ridge, a softness of 0.001 or more "
-        "and a diversity from 0 to 20");
+    using detail::require;
+    // Far beyond any useful value: these bounds only catch slips.
+    constexpr std::size_t most_clusters = 1000;
+    constexpr double largest_radius = 100;
+    constexpr double largest_shrink = 10;
+    require(o.variable_genes >= 1, "there must be at least one variable gene");
+    require(o.dimensions >= 1 && o.dimensions <= detail::most_dimensions && o.hidden >= 1 &&
+                o.hidden <= detail::most_hidden_units,
+            "there may be 1 to 256 dimensions and 1 to 4,096 hidden units");
+    require(!o.warm_start || o.hidden >= 2 * o.dimensions,
+            "a warm start needs twice as many hidden units as dimensions");
+    require(o.cluster_weight >= 0 && o.cluster_weight <= 2, "the cluster weight must lie between 0 and 2");
+    require(o.clusters <= most_clusters, "there may be at most 1,000 clusters");
+    require(!o.kmeans || o.clusters > 0, "k-means needs the number of clusters");
+    const bool start_fits = o.radius > 0 && o.radius <= largest_radius && o.shrink >= 0 && o.shrink <= largest_shrink;
+    require(start_fits && o.clip >= 0 && o.variance_floor >= 0 && o.weight_penalty >= 0,
+            "the radius must lie in (0, 100] and the shrink in [0, 10], and the clip, the variance floor and the "
+            "penalty cannot be negative");
+    correct::check(o.correction);
     for (const nn::Schedule& schedule : {o.pretraining, o.refinement, o.counts}) nn::check(schedule);
 }
 
@@ -176,22 +199,27 @@ struct Design {
 
     std::uint32_t batch_of(std::size_t cell) const { return batch.empty() ? 0 : batch[cell]; }
     std::uint32_t panel_of(std::size_t cell) const { return panel.empty() ? 0 : panel[cell]; }
+    bool is_held_out(std::size_t cell) const { return !held_out.empty() && held_out[cell] != 0; }
+    bool measures(std::size_t panel_number, std::size_t gene) const {
+        return measured.empty() || measured[panel_number][gene] != 0;
+    }
 };
 
+/// Throws an InputError unless the design suits a matrix of that many cells and genes.
 inline void check(const Design& design, std::size_t cells, std::size_t genes) {
-    detail::require(cells > 0 && genes > 0 && cells < UINT32_MAX,
-                    "the matrix has no cells or no genes, or over 2^32 cells");
+    using detail::require;
+    require(cells > 0 && genes > 0 && cells < UINT32_MAX, "the matrix has no cells or no genes, or over 2^32 cells");
     for (const std::size_t size : {design.batch.size(), design.held_out.size(), design.panel.size()}) {
-        detail::require(size == 0 || size == cells,
-                        "batches, panels and held-out flags must have one entry for each cell");
+        require(size == 0 || size == cells, "batches, panels and held-out flags must have one entry for each cell");
     }
-    for (const auto batch : design.batch)
-        detail::require(batch < most_batches, "there may be at most ", most_batches,
-                        " batches; check that the batch labels are what you meant");
-    for (const auto panel : design.panel)
-        detail::require(panel < design.measured.size(), "a cell's panel has no row of measured genes");
-    for (const auto& row : design.measured)
-        detail::require(row.size() == genes, "each panel needs one flag for each gene");
+    for (const auto batch : design.batch) {
+        require(batch < most_batches, "there may be at most ", most_batches,
+                " batches; check that the batch labels are what you meant");
+    }
+    for (const auto panel : design.panel) {
+        require(panel < design.measured.size(), "a cell's panel has no row of measured genes");
+    }
+    for (const auto& row : design.measured) require(row.size() == genes, "each panel needs one flag for each gene");
 }
 
 }  // namespace limpid::cardec

@@ -1,207 +1,219 @@
 #pragma once
 
 // A model as bytes: a signature, the format version, the scalar's width, the fields in the order of `archive`, and a
-// checksum. Numbers are little-endian, and every list starts with its length.
+// checksum. Numbers are little-endian, and every list starts with its length. A network is stored as its whole buffer
+// of parameters, padding included, so the order of its layers is part of the format.
 
-#include <bit>
+#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <span>
-#include <string>
-#include <string_view>
+#include <utility>
 #include <vector>
 
+#include <limpid/cardec/detail/model_bytes.hpp>
 #include <limpid/cardec/model.hpp>
+#include <limpid/cardec/options.hpp>
 #include <limpid/core/detail/checksum.hpp>
 
 namespace limpid::cardec {
 
+/// The version that `save` writes and `load` reads.
 inline constexpr std::uint64_t model_format = 1;
 
 namespace detail {
 
-static_assert(std::endian::native == std::endian::little);
 inline constexpr std::uint64_t model_signature = 0x6d'64'69'70'6d'69'6c'89;  // \x89limpidm
-inline constexpr const char* damaged_model = "the stored model is damaged; fit it again";
 
-struct ModelWriter {
-    std::vector<std::uint8_t> bytes;
-
-    template <class Number>
-    void raw(const Number* first, std::size_t n) {
-        const auto* start = reinterpret_cast<const std::uint8_t*>(first);
-        bytes.insert(bytes.end(), start, start + n * sizeof(Number));
-    }
-    void size(std::uint64_t value) { raw(&value, 1); }
-    void real(double value) { raw(&value, 1); }
-    template <class List>
-    void list(const List& values) {
-        size(values.size()), raw(values.data(), values.size());
-    }
-    template <class T>
-    void matrix(const Matrix<T>& values) {
-        size(n_rows(values)), size(n_cols(values)), raw(values.data(), values.size());
-    }
-    void names(const std::vector<std::string>& strings) {
-        size(strings.size());
-        for (const auto& text : strings) list(text);
-    }
+/// The networks as they are stored: their weights, and the sizes that their layers are laid out from.
+template <class Weights>
+struct StoredNetworks {
+    AutoencoderShape shape;  ///< its numbers of genes are not stored, since the model lists those genes
+    std::size_t clusters = 0;
+    std::size_t count_units = 0;  ///< 0 without count models
+    bool cell_dispersions = false;
+    Weights autoencoder = {};
+    std::array<Weights, 2> count_models = {};
 };
 
-struct ModelReader {
-    std::span<const std::uint8_t> left;
-    std::size_t scalar_width = 8;
-
-    template <class Number>
-    void raw(Number* first, std::size_t n) {
-        const bool other_width = std::is_floating_point_v<Number> && scalar_width != sizeof(Number);
-        using Other = std::conditional_t<sizeof(Number) == 4, double, float>;
-        const std::size_t width = other_width ? sizeof(Other) : sizeof(Number);
-        require(n <= left.size() / width, damaged_model);
-        if (!other_width && n > 0) std::memcpy(first, left.data(), n * width);
-        for (std::size_t i = 0; other_width && i < n; ++i) {
-            Other value;
-            std::memcpy(&value, &left[i * width], sizeof value);
-            first[i] = static_cast<Number>(value);
-        }
-        left = left.subspan(n * width);
-    }
-    std::uint64_t word() {
-        std::uint64_t value = 0;
-        raw(&value, 1);
-        return value;
-    }
-    /// No size can pass the bytes that are left, so nothing large is allocated for a false one.
-    std::size_t length() {
-        const std::uint64_t value = word();
-        require(value <= left.size() && value < UINT32_MAX, damaged_model);
-        return value;
-    }
-    template <class Size>
-    void size(Size& value) {
-        value = static_cast<Size>(word());
-    }
-    void real(double& value) { value = std::bit_cast<double>(word()); }
-    template <class List>
-    void list(List& values) {
-        values.resize(length()), raw(values.data(), values.size());
-    }
-    template <class T>
-    void matrix(Matrix<T>& values) {
-        const std::size_t rows = length(), cols = length();
-        require(rows * cols <= left.size(), damaged_model);
-        values = uninitialised<T>(rows, cols);
-        raw(values.data(), values.size());
-    }
-    void names(std::vector<std::string>& strings) {
-        strings.resize(length());
-        for (auto& text : strings) list(text);
-    }
-};
-
-/// What the networks' layers are laid out from.
-struct StoredShapes {
-    std::size_t clusters = 0, count_units = 0, cell_dispersions = 0;
-};
-
-template <class Archive, class AnyModel, class Shapes>
-void archive(Archive& a, AnyModel& m, Shapes& shapes) {
-    a.list(m.gene_shares), a.real(m.median_total), a.list(m.partial);
-    a.size(m.scaled_within_batches), a.real(m.clip), a.real(m.ridge), a.real(m.radius), a.matrix(m.axes);
-    a.matrix(m.finder.states.centres), a.matrix(m.finder.states.log_bonuses), a.real(m.finder.states.softness);
-    a.list(m.finder.weights), a.matrix(m.finder.offsets), a.matrix(m.finder.shifts);
-    a.matrix(m.offsets), a.matrix(m.state_means), a.list(m.centre);
-    a.size(m.network.shape.dimensions), a.size(shapes.clusters), a.size(shapes.count_units),
-        a.size(shapes.cell_dispersions);
-    a.list(m.network.parameters.values);
-    for (const std::size_t b : {hvg, lvg}) {
-        a.list(m.genes[b]), a.matrix(m.scaling[b].factor), a.matrix(m.scaling[b].ceiling),
-            a.matrix(m.scaling[b].centre);
-        a.size(m.network.shape.encoder_hidden[b]), a.size(m.network.shape.decoder_hidden[b]),
-            a.list(m.count_models[b].parameters.values);
-    }
-    a.names(m.gene_ids), a.names(m.gene_symbols), a.names(m.batch_names);
+template <class Archive, class AnyCorrector>
+void archive_correction(Archive& bytes, AnyCorrector& correction) {
+    bytes.matrix(correction.finder.states.centres);
+    bytes.matrix(correction.finder.states.log_bonuses);
+    bytes.real(correction.finder.states.softness);
+    bytes.list(correction.finder.weights);
+    bytes.matrix(correction.finder.offsets);
+    bytes.matrix(correction.finder.shifts);
+    bytes.matrix(correction.offsets);
+    bytes.matrix(correction.state_means);
+    bytes.list(correction.centre);
 }
 
-/// Lays the layers out over the weights that were read, and checks that every shape agrees.
+/// Writes each field with a ModelWriter, or reads it with a ModelReader.
+template <class Archive, class AnyModel, class Networks>
+void archive(Archive& bytes, AnyModel& model, Networks& networks) {
+    bytes.list(model.gene_shares);
+    bytes.real(model.median_total);
+    bytes.list(model.partial);
+    bytes.whole(model.scaling.within_batches);
+    bytes.real(model.scaling.clip);
+    bytes.real(model.correction.ridge);
+    bytes.real(model.radius);
+    bytes.matrix(model.axes);
+    archive_correction(bytes, model.correction);
+    bytes.whole(networks.shape.dimensions);
+    bytes.whole(networks.clusters);
+    bytes.whole(networks.count_units);
+    bytes.whole(networks.cell_dispersions);
+    bytes.list(networks.autoencoder);
+    for (const std::size_t branch : {hvg, lvg}) {
+        bytes.list(model.genes[branch]);
+        bytes.matrix(model.scaling.of_branch[branch].factor);
+        bytes.matrix(model.scaling.of_branch[branch].ceiling);
+        bytes.matrix(model.scaling.of_branch[branch].centre);
+        bytes.whole(networks.shape.branches[branch].encoder_units);
+        bytes.whole(networks.shape.branches[branch].decoder_units);
+        bytes.list(networks.count_models[branch]);
+    }
+    bytes.names(model.gene_ids);
+    bytes.names(model.gene_symbols);
+    bytes.names(model.batch_names);
+}
+
+/// It borrows the model's weights.
 template <class T>
-void rebuild(Model<T>& m, const StoredShapes& shapes) {
-    AutoencoderShape shape = m.network.shape;
-    shape.genes = {m.genes[hvg].size(), m.genes[lvg].size()};
-    const std::size_t dims = shape.dimensions, branches = shape.genes[lvg] > 0 ? 2 : 1, batches = m.n_batches(),
-                      states = m.finder.states.size();
-    const auto shaped = [](const Matrix<T>& matrix, std::size_t rows, std::size_t cols) {
-        return n_rows(matrix) == rows && n_cols(matrix) == cols;
-    };
+StoredNetworks<std::span<const T>> networks_to_store(const Model<T>& model) {
+    StoredNetworks<std::span<const T>> stored{.shape = model.network.shape,
+                                              .clusters = model.network.clustering.clusters(),
+                                              .autoencoder = model.network.parameters.values};
+    for (std::size_t branch = 0; branch < model.count_models.size(); ++branch) {
+        const CountModel<T>& counts = model.count_models[branch];
+        stored.count_units = counts.hidden.outputs();
+        stored.cell_dispersions = counts.has_cell_dispersions();
+        stored.count_models[branch] = counts.parameters.values;
+    }
+    return stored;
+}
+
+/// Bounds each size by the weights that were read, so that laying out a damaged model allocates nothing large.
+template <class T>
+void check_sizes(const StoredNetworks<Buffer<T>>& stored) {
+    constexpr std::size_t most_clusters = 100'000;  // they are found among at most this many cells
+    const auto within = [](std::size_t size, std::size_t most) { return size >= 1 && size <= most; };
+    require(within(stored.shape.dimensions, most_dimensions) && within(stored.clusters, most_clusters), damaged_model);
+    require(stored.count_units <= most_hidden_units && stored.shape.branches[hvg].genes > 0, damaged_model);
+    for (const std::size_t branch : {hvg, lvg}) {
+        const BranchShape& own = stored.shape.branches[branch];
+        if (own.genes == 0) continue;
+        for (const std::size_t units : {own.encoder_units, own.decoder_units}) {
+            require(within(units, most_hidden_units) && units * own.genes <= stored.autoencoder.size(), damaged_model);
+        }
+        require(stored.count_units * own.genes <= stored.count_models[branch].size(), damaged_model);
+    }
+}
+
+/// Lays the model's layers out over the weights that were read.
+template <class T>
+void restore_networks(Model<T>& model, StoredNetworks<Buffer<T>> stored) {
     const auto adopt = [](nn::Parameters<T>& laid_out, Buffer<T>& weights) {
         require(laid_out.values.size() == weights.size(), damaged_model);
         laid_out.values = std::move(weights);
     };
-    require(dims >= 1 && dims <= 256 && shapes.clusters >= 1 && shapes.clusters <= 100'000 &&
-                shapes.count_units <= 4096 && shape.genes[hvg] > 0 && batches > 0 && states > 0,
-            damaged_model);
-    for (std::size_t b = 0; b < branches; ++b) {
-        for (const std::size_t units : {shape.encoder_hidden[b], shape.decoder_hidden[b]}) {
-            require(units >= 1 && units <= 4096 && units * shape.genes[b] <= m.network.parameters.values.size(),
-                    damaged_model);
-        }
-        for (const auto g : m.genes[b]) require(g < m.n_genes(), damaged_model);
-        for (const Matrix<T>* part : {&m.scaling[b].factor, &m.scaling[b].ceiling, &m.scaling[b].centre}) {
-            require(shaped(*part, m.scaled_within_batches ? batches : 1, shape.genes[b]), damaged_model);
-        }
-        Buffer<T> weights = std::move(m.count_models[b].parameters.values);
-        require(shapes.count_units * shape.genes[b] <= weights.size(), damaged_model);
-        if (shapes.count_units == 0) continue;
-        m.count_models[b] = {(b + 1) * dims, shapes.count_units, shape.genes[b], shapes.cell_dispersions != 0};
-        adopt(m.count_models[b].parameters, weights);
+    for (const std::size_t branch : {hvg, lvg}) stored.shape.branches[branch].genes = model.genes[branch].size();
+    check_sizes<T>(stored);
+    model.network = Autoencoder<T>(stored.shape);
+    model.network.set_centroids(zeros<T>(stored.clusters, model.dimensions()));
+    adopt(model.network.parameters, stored.autoencoder);
+    if (stored.count_units == 0) return;
+    for (std::size_t branch = 0; branch < model.network.n_branches(); ++branch) {
+        model.count_models.emplace_back(CountShape{.inputs = model.network.branches[branch].decoder.inputs(),
+                                                   .units = stored.count_units,
+                                                   .genes = model.genes[branch].size(),
+                                                   .cell_dispersions = stored.cell_dispersions});
+        adopt(model.count_models.back().parameters, stored.count_models[branch]);
     }
-    Buffer<T> weights = std::move(m.network.parameters.values);
-    m.network = Autoencoder<T>(shape);
-    m.network.add_centroids(zeros<T>(shapes.clusters, dims));
-    adopt(m.network.parameters, weights);
-    const std::size_t width = m.projection_width();
-    require(shaped(m.axes, shape.genes[hvg], dims) && shaped(m.finder.states.centres, states, dims) &&
-                shaped(m.finder.states.log_bonuses, batches, states) &&
-                shaped(m.finder.offsets, batches * states, dims) && shaped(m.finder.shifts, batches, dims) &&
-                m.finder.weights.size() == dims && shaped(m.offsets, batches * states, width) &&
-                shaped(m.state_means, states, width) && m.centre.size() == width &&
-                m.gene_ids.size() == m.gene_symbols.size() &&
-                (m.gene_ids.empty() || m.gene_ids.size() == m.n_genes()) && m.batch_names.size() <= batches,
-            damaged_model);
+}
+
+template <class T>
+void check_shape(const Matrix<T>& matrix, std::size_t rows, std::size_t cols) {
+    require(n_rows(matrix) == rows && n_cols(matrix) == cols, damaged_model);
+}
+
+template <class T>
+void check_genes(const Model<T>& model) {
+    const std::size_t scaling_rows = model.scaling.within_batches ? model.n_batches() : 1;
+    for (std::size_t branch = 0; branch < model.network.n_branches(); ++branch) {
+        const auto& genes = model.genes[branch];
+        for (const auto gene : genes) require(gene < model.n_genes(), damaged_model);
+        const GeneScaling<T>& scaling = model.scaling.of_branch[branch];
+        check_shape(scaling.factor, scaling_rows, genes.size());
+        check_shape(scaling.ceiling, scaling_rows, genes.size());
+        check_shape(scaling.centre, scaling_rows, genes.size());
+    }
+    require(model.gene_ids.size() == model.gene_symbols.size(), damaged_model);
+    require(model.gene_ids.empty() || model.gene_ids.size() == model.n_genes(), damaged_model);
+}
+
+template <class T>
+void check_correction(const Model<T>& model) {
+    const correct::Corrector<T>& correction = model.correction;
+    const std::size_t batches = correction.n_batches();
+    const std::size_t states = correction.n_states();
+    const std::size_t dims = model.dimensions();
+    const std::size_t width = model.projection_width();
+    require(batches > 0 && states > 0 && model.batch_names.size() <= batches, damaged_model);
+    require(correction.finder.weights.size() == dims && correction.centre.size() == width, damaged_model);
+    check_shape(model.axes, model.genes[hvg].size(), dims);
+    check_shape(correction.finder.states.centres, states, dims);
+    check_shape(correction.finder.states.log_bonuses, batches, states);
+    check_shape(correction.finder.offsets, batches * states, dims);
+    check_shape(correction.finder.shifts, batches, dims);
+    check_shape(correction.offsets, batches * states, width);
+    check_shape(correction.state_means, states, width);
+}
+
+/// Checks the signature, the version and the checksum, and returns a reader at the first field.
+inline ModelReader open_model(std::span<const std::uint8_t> bytes) {
+    constexpr std::size_t word = sizeof(std::uint64_t);
+    constexpr std::size_t frame = 4 * word;  // three words before the fields, and one after
+    ModelReader reader{.left = bytes};
+    const std::uint64_t signature = bytes.size() >= frame ? reader.word() : 0;
+    require(signature == model_signature, "it does not hold a model of limpid's");
+    const std::uint64_t format = reader.word();
+    require(format == model_format, "its model has format ", format, ", and this limpid reads up to ", model_format,
+            "; upgrade to read it");
+    reader.scalar_width = reader.word();
+    require(reader.scalar_width == sizeof(float) || reader.scalar_width == sizeof(double), damaged_model);
+    const std::uint64_t stored_sum = ModelReader{.left = bytes.last(word)}.word();
+    require(stored_sum == checksum(bytes.first(bytes.size() - word)), damaged_model);
+    return reader;
 }
 
 }  // namespace detail
 
+/// The bytes that `load` reads.
 template <class T>
 std::vector<std::uint8_t> save(const Model<T>& model) {
-    const CountModel<T>& counts = model.count_models[hvg];
-    const detail::StoredShapes shapes{model.network.clustering.clusters(), counts.hidden.outputs(),
-                                      counts.has_cell_dispersions()};
+    const auto networks = detail::networks_to_store(model);
     detail::ModelWriter writer;
-    writer.size(detail::model_signature), writer.size(model_format), writer.size(sizeof(T));
-    detail::archive(writer, model, shapes);
-    writer.size(detail::checksum(writer.bytes));
+    writer.whole(detail::model_signature);
+    writer.whole(model_format);
+    writer.whole(sizeof(T));
+    detail::archive(writer, model, networks);
+    writer.whole(detail::checksum(writer.bytes));
     return std::move(writer.bytes);
 }
 
-/// T need not be the scalar that the model was saved in.
+/// T need not be the scalar that the model was saved in. Bytes that are not a sound model give an InputError.
 template <class T = float>
 Model<T> load(std::span<const std::uint8_t> bytes) {
-    detail::ModelReader reader{bytes};
-    detail::require(bytes.size() >= 32 && reader.word() == detail::model_signature,
-                    "it does not hold a model of limpid's");
-    const std::uint64_t format = reader.word();
-    detail::require(format == model_format, "its model has format ", format, ", and this limpid reads up to ",
-                    model_format, "; upgrade to read it");
-    reader.scalar_width = reader.word();
-    detail::require((reader.scalar_width == 4 || reader.scalar_width == 8) &&
-                        detail::ModelReader{bytes.last(8)}.word() == detail::checksum(bytes.first(bytes.size() - 8)),
-                    detail::damaged_model);
+    detail::ModelReader reader = detail::open_model(bytes);
     Model<T> model;
-    detail::StoredShapes shapes;
-    detail::archive(reader, model, shapes);
-    detail::rebuild(model, shapes);
+    detail::StoredNetworks<Buffer<T>> networks;
+    detail::archive(reader, model, networks);
+    detail::restore_networks(model, std::move(networks));
+    detail::check_genes(model);
+    detail::check_correction(model);
     return model;
 }
 

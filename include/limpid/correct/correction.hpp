@@ -1,189 +1,224 @@
 #pragma once
 
-// Finding the states that batches share, in turn with the principal components of the data corrected by them.
+// Batch correction of a study. Each round finds the states that the batches share among the principal components, the
+// offsets between the batches within those states, and then the components of the values so corrected.
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include <limpid/cardec/genes.hpp>
 #include <limpid/core/detail/statistics.hpp>
-#include <limpid/core/vector_math.hpp>
+#include <limpid/core/progress.hpp>
+#include <limpid/core/random.hpp>
+#include <limpid/correct/detail/likeness.hpp>
 #include <limpid/correct/offsets.hpp>
+#include <limpid/correct/options.hpp>
+#include <limpid/correct/state_finder.hpp>
 #include <limpid/correct/states.hpp>
+#include <limpid/correct/values.hpp>
 #include <limpid/preprocess/pca.hpp>
 
-namespace limpid::cardec {
+namespace limpid::correct {
 
-/// PCA of scaled values less their offsets: a sparse matrix plus one of low rank, never formed.
-template <class T>
-Pca<T> corrected_pca(const Csr<T>& values, const Csr<T>& by_gene, const Offsets<T>& offsets, const PcaOptions& options,
-                     Matrix<T> start = {}) {
-    return truncated_pca<T>(
-        values.n_genes(), [&](const Matrix<T>& v) { return offsets.corrected(multiply(values, v)); },
-        [&](const Matrix<T>& u) { return multiply(by_gene, offsets.corrected_transposed(u)); }, options,
-        std::move(start));
-}
-
-/// Gives any cell its states from its scores. Which offset it has depends on its states, and the reverse, so the two
-/// are iterated, starting from the shift of its batch.
-template <class T>
-struct StateFinder {
-    States<T> states;
-    std::vector<T> weights;  ///< of the components
-    Matrix<T> offsets;       ///< (batches * states) x components, the data's centre included
-    Matrix<T> shifts;        ///< batches x components
-
-    Matrix<T> operator()(In<T> scores, std::span<const std::uint32_t> batch) const {
-        const std::size_t count = states.size();
-        auto r = uninitialised<T>(scores.rows, count), points = uninitialised<T>(scores.rows, scores.cols);
-        if (count == 1) return fill(view(r), 1), r;
-        for (int round = 0; round < 4; ++round) {
-            detail::copy(scores, view(points));
-            for (std::size_t i = 0; i < scores.rows; ++i) {
-                if (round == 0) detail::add_scaled(view(points)[i], -1, view(shifts)[batch[i]], scores.cols);
-                for (std::size_t k = 0; round > 0 && k < count; ++k) {
-                    if (view(r)[i][k] > 0)
-                        detail::add_scaled(view(points)[i], -view(r)[i][k], view(offsets)[batch[i] * count + k],
-                                           scores.cols);
-                }
-            }
-            to_sphere<T>(points, weights.data());
-            states.assign(points, batch, r);
-        }
-        return r;
-    }
+/// What a batch's offsets are.
+enum class Method {
+    like_cells,   ///< its differences from other batches, state by state
+    batch_means,  ///< its mean, which assumes that all batches hold the same mix of types
 };
 
-/// Sums over a batch's cells of u . c and c . c, for uncorrected scores u and the centres c that they were matched to.
-/// A batch effect adds to a cell's type and leaves it legible, so the slope of u on c is near 1. It is near 0 for a
-/// batch of a type of its own, which those axes do not show at all.
-struct Likeness {
-    double along = 0, matched = 0;
+/// What is asked of `find_correction`, beside its Options.
+struct Request {
+    Method method = Method::like_cells;
+    std::size_t components = 32;  ///< of the PCA
+    double shrink = 0.3;          ///< each component is weighted by its share of signal, to this power
+    bool needs_pca = true;        ///< if not, and no states are sought, the axes are left 0 and the scores empty
+    std::uint64_t seed = default_seed;
+    ProgressCallback progress = {};  ///< told of each round
+};
 
-    /// A shallow batch has a weaker signal.
-    bool holds(double relative_depth) const {
-        return along >= 0.3 * std::sqrt(std::min(relative_depth, 1.0)) * matched;
-    }
+/// A study's correction, and the principal components of its corrected values.
+template <class T>
+struct Correction {
+    Offsets<T> offsets;        ///< corrects any values of these cells
+    StateFinder<T> finder;     ///< gives any cell its states, from its values times `axes`
+    Matrix<T> axes;            ///< genes x components
+    Matrix<T> scores;          ///< cells x components, corrected and centred
+    std::vector<bool> joined;  ///< for each batch: false if it has no cells like the others', and so no offsets
 };
 
 namespace detail {
 
-/// `raw` and `corrected` are scores about their means. A batch is matched to the other batches' cells alone.
+/// A correction that has only one state.
 template <class T>
-std::vector<char> batches_with_like_cells(const Csr<T>& members, In<T> raw, In<T> corrected,
-                                          const TrainingCells& cells) {
-    const std::size_t batches = cells.n_batches, count = members.n_genes() / batches, dims = raw.cols;
-    const Csr<T> by_pair = transposed(members);
-    const Matrix<T> raw_sums = multiply(by_pair, raw), sums = multiply(by_pair, corrected);
-    auto totals = zeros<T>(count, dims);
-    std::vector<double> mass(batches * count), state_mass(count), depths(batches), sizes(batches);
-    for (std::size_t pair = 0; pair < mass.size(); ++pair) {
-        state_mass[pair % count] += mass[pair] = sum_of(by_pair.counts(pair).data(), by_pair.counts(pair).size());
-        add_scaled(view(totals)[pair % count], 1, view(sums)[pair], dims);
+Correction<T> fixed_correction(Offsets<T> offsets, const Values<T>& values, const Request& request) {
+    const std::size_t batches = offsets.members().n_genes();
+    const std::size_t dims = request.components;
+    Pca<T> pca{.axes = zeros<T>(values.n_genes(), dims)};
+    std::vector<T> weights(dims);
+    if (request.needs_pca) {
+        pca = CorrectedValues(values, offsets).pca({.components = dims, .seed = request.seed});
+        weights = signal_weights<T>(pca.variances, request.shrink);
     }
-    for (std::size_t i = 0; i < cells.size(); ++i)
-        depths[cells.batch[i]] += std::log(cells.size_factors[i]), ++sizes[cells.batch[i]];
-    std::vector<char> joined(batches);
-    std::vector<T> centre(dims);
-    for (std::size_t b = 0; b < batches; ++b) {
-        Likeness likeness;
-        for (std::size_t k = 0, pair = b * count; k < count; ++k, ++pair) {
-            const double others = state_mass[k] - mass[pair], weight = others / (others + 3);
-            for (std::size_t d = 0; d < dims; ++d)
-                centre[d] = static_cast<T>((view(totals)[k][d] - view(sums)[pair][d]) / std::max(others, 1.0));
-            likeness.along += weight * dot(view(raw_sums)[pair], centre.data(), dims);
-            likeness.matched += weight * mass[pair] * dot(centre.data(), centre.data(), dims);
-        }
-        joined[b] = static_cast<char>(batches == 1 || likeness.holds(std::exp(depths[b] / std::max(sizes[b], 1.0))));
-    }
-    return joined;
+    StateFinder<T> finder{.states = {.centres = zeros<T>(1, dims), .log_bonuses = zeros<T>(batches, 1)},
+                          .weights = std::move(weights),
+                          .offsets = zeros<T>(batches, dims),
+                          .shifts = zeros<T>(batches, dims)};
+    return {.offsets = std::move(offsets),
+            .finder = std::move(finder),
+            .axes = std::move(pca.axes),
+            .scores = std::move(pca.scores),
+            .joined = std::vector<bool>(batches, true)};
 }
 
-template <class T, class Find>
-Csr<T> members_from(std::span<const std::uint32_t> batch, std::size_t pairs, const Find& find) {
-    std::vector<Csr<T>> parts(ceil_div(batch.size(), 256));
-    for_blocks(batch.size(), 256, [&](std::size_t first, std::size_t last) {
-        append_members<T>(find(first, last), batch.subspan(first), parts[first / 256]);
-    });
-    return stack_cells(std::move(parts), pairs);
+/// As many as the options allow and the study can fill.
+inline std::size_t number_of_states(const Cells& cells, const Options& options) {
+    constexpr std::size_t cells_per_state = 30;  // trades the detail of the offsets against their noise
+    constexpr std::size_t most_pairs = 16'384;   // each has an offset for every gene
+    const std::size_t n = cells.batch.size();
+    const std::size_t wanted = std::min({options.states, n / cells_per_state, most_pairs / cells.n_batches});
+    return std::clamp<std::size_t>(wanted, 2, n);
 }
+
+/// Cells x pairs, from `memberships(first, last)`, which returns r for those cells.
+template <class T, class Memberships>
+Csr<T> members_of_pairs(const Cells& cells, std::size_t states, const Memberships& memberships) {
+    std::vector<Csr<T>> parts(ceil_div(cells.batch.size(), cells_per_task));
+    for_blocks(cells.batch.size(), cells_per_task, [&](std::size_t first, std::size_t last) {
+        const Matrix<T> r = memberships(first, last);
+        Csr<T>& part = parts[first / cells_per_task];
+        for (std::size_t cell = first; cell < last; ++cell) {
+            const T* own = view(r)[cell - first];
+            for (std::size_t k = 0; k < states; ++k) {
+                if (own[k] > 0) part.push(cells.batch[cell] * states + k, own[k]);
+            }
+            part.end_cell();
+        }
+    });
+    return stack_cells(std::move(parts), cells.n_batches * states);
+}
+
+/// The rounds of Method::like_cells. It borrows its arguments.
+template <class T>
+class LikeCells {
+public:
+    LikeCells(const Values<T>& values, const Cells& cells, const Options& options, const Request& request)
+        : values_(values), cells_(cells), options_(options), request_(request) {
+        options_.states = number_of_states(cells, options);
+        // A single batch has nothing to correct, but later batches will need its states.
+        if (cells.n_batches == 1) options_.rounds = 1;
+    }
+
+    Correction<T> correction() const {
+        Round round = run_round(0, first_pca());
+        for (std::size_t number = 1; number < options_.rounds; ++number) {
+            // Two iterations, since it starts from the last round's axes.
+            Pca<T> pca = CorrectedValues(values_, round.offsets)
+                             .pca({.components = request_.components, .iterations = 2}, std::move(round.pca.subspace));
+            round = run_round(number, std::move(pca));
+        }
+        return settled(std::move(round));
+    }
+
+private:
+    struct Round {
+        Pca<T> pca;
+        std::vector<T> weights;  // of its components
+        Matrix<T> uncorrected;   // the values times its axes
+        States<T> states;
+        std::vector<bool> joined;
+        Offsets<T> offsets;
+    };
+
+    /// The axes of the variation within batches, which most of a batch effect misses.
+    Pca<T> first_pca() const {
+        constexpr std::size_t rough_iterations = 4;  // later rounds go on from them
+        PcaOptions settings{.components = request_.components, .seed = request_.seed};
+        if (options_.rounds > 1) settings.iterations = rough_iterations;
+        const auto means = Offsets<T>::batch_means(cells_.batch, cells_.n_batches);
+        return CorrectedValues(values_, means).pca(settings);
+    }
+
+    Round run_round(std::size_t number, Pca<T> pca) const {
+        notify(request_.progress, {"correcting batches", number, options_.rounds});
+        std::vector<T> weights = signal_weights<T>(pca.variances, request_.shrink);
+        Matrix<T> uncorrected = multiply(values_.by_cell, pca.axes);
+        Matrix<T> raw = uncorrected;
+        centre_columns(view(raw));
+        // In the first round the batches' means stay in the scores: along its axes they mostly tell of the mix of
+        // types.
+        const Matrix<T>& scores = number == 0 ? raw : pca.scores;
+
+        Matrix<T> points = scores;
+        to_sphere<T>(points, weights);
+        States<T> states = fit_states<T>(points, cells_.batch, cells_.n_batches, options_, request_.seed + number);
+        Csr<T> members = members_of_pairs<T>(cells_, states.size(), [&](std::size_t first, std::size_t last) {
+            auto r = uninitialised<T>(last - first, states.size());
+            states.assign(view(points).row_range(first, last), cells_.batch.subspan(first), r);
+            return r;
+        });
+        const std::vector<bool> joined = batches_with_like_cells<T>(members, raw, scores, cells_);
+        pca.scores = Matrix<T>();  // only the axes are needed from here on
+        return {.pca = std::move(pca),
+                .weights = std::move(weights),
+                .uncorrected = std::move(uncorrected),
+                .states = std::move(states),
+                .joined = joined,
+                .offsets = Offsets<T>(std::move(members), options_.ridge, joined)};
+    }
+
+    StateFinder<T> finder_of(const Round& round) const {
+        Matrix<T> corrected = round.uncorrected;
+        Matrix<T> offsets = correct_and_centre(round.offsets, view(corrected)).offsets;
+        const Matrix<T> removed = round.uncorrected - corrected;
+        return {.states = round.states,
+                .weights = round.weights,
+                .offsets = std::move(offsets),
+                .shifts = group_means<T>(removed, cells_.batch, cells_.n_batches)};
+    }
+
+    /// The study's cells get their last states the way that any later cell will.
+    Correction<T> settled(Round round) const {
+        StateFinder<T> finder = finder_of(round);
+        Csr<T> members = members_of_pairs<T>(cells_, finder.states.size(), [&](std::size_t first, std::size_t last) {
+            return finder.memberships(view(round.uncorrected).row_range(first, last), cells_.batch.subspan(first));
+        });
+        Offsets<T> offsets(std::move(members), options_.ridge, round.joined);
+        Matrix<T> scores = offsets.corrected(std::move(round.uncorrected));
+        centre_columns(view(scores));
+        return {.offsets = std::move(offsets),
+                .finder = std::move(finder),
+                .axes = std::move(round.pca.axes),
+                .scores = std::move(scores),
+                .joined = std::move(round.joined)};
+    }
+
+    const Values<T>& values_;
+    const Cells& cells_;
+    Options options_;  // with the rounds and states that this study gets
+    const Request& request_;
+};
 
 }  // namespace detail
 
+/// The correction of `values`, which are usually the scaled variable genes. There must be at least two cells.
 template <class T>
-struct Correction {
-    Offsets<T> offsets;
-    StateFinder<T> finder;
-    Pca<T> pca;                ///< of the corrected values; empty if nothing needs it
-    std::vector<char> joined;  ///< batches that share cells with the others
-};
-
-/// `values` are the scaled variable genes.
-template <class T>
-Correction<T> find_correction(const Csr<T>& values, const Csr<T>& by_gene, const TrainingCells& cells,
-                              const Options& options) {
-    const std::size_t batches = cells.n_batches, dims = options.dimensions;
-    const CorrectionOptions& settings = options.correction;
-    const bool between_like_cells = !options.scale_within_batches && settings.rounds > 0;
-    // A single batch has nothing to correct, but later batches will need its states.
-    const std::size_t rounds = !between_like_cells ? 0 : batches > 1 ? settings.rounds : 1;
-    Correction<T> result{.offsets = {cells.batch, batches}, .joined = std::vector<char>(batches, 1)};
-    StateFinder<T>& finder = result.finder = {{zeros<T>(1, dims), zeros<T>(batches, 1)},
-                                              std::vector<T>(dims),
-                                              zeros<T>(batches, dims),
-                                              zeros<T>(batches, dims)};
-    if (!options.scale_within_batches && !between_like_cells)
-        result.offsets = {Csr<T>(result.offsets.members()), 1, settings.ridge, std::vector<char>(batches, 0)};
-    if (!between_like_cells && !options.warm_start) return result;
-    result.pca = corrected_pca(values, by_gene, result.offsets,
-                               {.components = dims, .iterations = rounds > 1 ? 4U : 7U, .seed = options.seed});
-    finder.weights = signal_weights<T>(result.pca.variances, options.shrink);
-    const std::size_t count =
-        std::clamp<std::size_t>(std::min({cells.size() / 30, settings.states, 16'384 / batches}), 2, cells.size());
-    for (std::size_t round = 0; round < rounds; ++round) {
-        detail::notify(options.progress, {"correcting batches", round, rounds});
-        const Matrix<T> uncentred = multiply(values, result.pca.axes);
-        Matrix<T> raw = uncentred;
-        centre_columns(view(raw));
-        // The first axes are those of the variation within batches, which most of a batch effect misses. The batches'
-        // means stay in the scores: along these axes they mostly tell of the mix of types.
-        Matrix<T> scores = round == 0 ? raw : result.pca.scores, points = scores;
-        to_sphere<T>(points, finder.weights.data());
-        finder.states = fit_states<T>(points, cells.batch, batches, count, settings, options.seed + round);
-        Csr<T> members =
-            detail::members_from<T>(cells.batch, batches * count, [&](std::size_t first, std::size_t last) {
-                auto r = uninitialised<T>(last - first, count);
-                finder.states.assign(view(points).row_range(first, last), std::span(cells.batch).subspan(first), r);
-                return r;
-            });
-        result.joined = detail::batches_with_like_cells<T>(members, raw, scores, cells);
-        result.offsets = {std::move(members), count, settings.ridge, result.joined};
-        if (round + 1 < rounds) {
-            result.pca = corrected_pca(values, by_gene, result.offsets, {.components = dims, .iterations = 2},
-                                       std::move(result.pca.subspace));
-            finder.weights = signal_weights<T>(result.pca.variances, options.shrink);
-            continue;
-        }
-        // The training cells get their last states the way that any later cell will.
-        finder.offsets = result.offsets.of(uncentred);
-        scores = result.offsets.corrected(uncentred);
-        const auto centre = centre_columns(view(scores));
-        for (std::size_t pair = 0; pair < batches * count; ++pair)
-            detail::add_scaled(view(finder.offsets)[pair], 1, centre.data(), dims);
-        for (std::size_t i = 0; i < scores.size(); ++i) scores.data()[i] = uncentred.data()[i] - scores.data()[i];
-        finder.shifts = detail::group_means<T>(scores, cells.batch, batches);
-        members = detail::members_from<T>(cells.batch, batches * count, [&](std::size_t first, std::size_t last) {
-            return finder(view(uncentred).row_range(first, last), std::span(cells.batch).subspan(first));
-        });
-        result.offsets = {std::move(members), count, settings.ridge, result.joined};
-        result.pca.scores = result.offsets.corrected(uncentred);
-        centre_columns(view(result.pca.scores));
+Correction<T> find_correction(const Values<T>& values, const Cells& cells, const Options& options = {},
+                              const Request& request = {}) {
+    check(options);
+    const std::size_t n = values.n_cells();
+    detail::require(n >= 2 && cells.batch.size() == n && cells.size_factors.size() == n &&
+                        detail::count_labels(cells.batch) <= cells.n_batches,
+                    "correction needs two cells or more, each with a batch and a size factor");
+    if (request.method == Method::batch_means) {
+        return detail::fixed_correction(Offsets<T>::batch_means(cells.batch, cells.n_batches), values, request);
     }
-    return result;
+    if (options.rounds == 0) {
+        return detail::fixed_correction(Offsets<T>::none(cells.batch, cells.n_batches), values, request);
+    }
+    return detail::LikeCells<T>(values, cells, options, request).correction();
 }
 
-}  // namespace limpid::cardec
+}  // namespace limpid::correct

@@ -5,76 +5,70 @@
 //   O_bk = s_b + (S_bk - m_bk (c_k + s_b)) / (m_bk + ridge),
 // where c and s are the least-squares fit to S / m with weights m a,  a = ridge / (m + ridge).
 // O is linear in S and treats every column alike, so it serves genes, principal components and hidden units.
+//
+// A batch and a state make a pair, whose number is batch * states + state.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include <limpid/core/detail/linalg.hpp>
+#include <limpid/core/csr.hpp>
 #include <limpid/core/sparse_product.hpp>
 #include <limpid/core/vector_math.hpp>
+#include <limpid/correct/detail/offset_solver.hpp>
 
-namespace limpid::cardec {
+namespace limpid::correct {
 
-/// The shift of a batch that shares next to no cells with the others is held at zero by this many cells' weight.
-inline constexpr double shift_ridge = 0.5;
-
+/// The offsets that any values of some cells would get, given those cells' states.
 template <class T>
 class Offsets {
 public:
-    Offsets() = default;
+    /// `members` is cells x pairs, each row summing to 1. A batch that has not `joined` takes no part and gets no
+    /// offset. With a `ridge` of 0, nothing is shared between pairs, and each one's offset is its mean.
+    Offsets(Csr<T> members, double ridge, const std::vector<bool>& joined)
+        : members_(std::move(members)),
+          by_pair_(transposed(members_)),
+          solver_(detail::row_sums(by_pair_), ridge, joined) {}
 
-    /// Each batch's offset is its mean.
-    Offsets(std::span<const std::uint32_t> batch, std::size_t n_batches) : states_(1), members_{.width = n_batches} {
-        for (const auto b : batch) members_.push(b, 1), members_.end_cell();
-        weigh();
+    /// One state, and each batch's offset is its mean.
+    static Offsets batch_means(std::span<const std::uint32_t> batch, std::size_t n_batches) {
+        return {in_one_state(batch, n_batches), 0, std::vector<bool>(n_batches, true)};
     }
 
-    /// `members` is cells x (batch * states + state), each row summing to 1. A batch that is not `joined` takes no part
-    /// and gets no offset.
-    Offsets(Csr<T> members, std::size_t states, double ridge, const std::vector<char>& joined)
-        : states_(states), ridge_(ridge), members_(std::move(members)) {
-        weigh();
-        const std::size_t batches = mass_.size() / states;
-        links_ = zeros<double>(batches, states);
-        batch_weights_.assign(batches, shift_ridge);
-        auto normal = zeros<double>(states, states), scaled = links_;
-        for (std::size_t pair = 0; pair < mass_.size(); ++pair) {
-            if (joined[pair / states] == 0) mass_[pair] = -1;
-            const double weight = links_.data()[pair] = std::max(mass_[pair], 0.0) * shrink(pair);
-            batch_weights_[pair / states] += weight;
-            view(normal)[pair % states][pair % states] += weight;
-        }
-        for (std::size_t pair = 0; pair < mass_.size(); ++pair)
-            scaled.data()[pair] = links_.data()[pair] / batch_weights_[pair / states];
-        detail::gemm(Product::atb, links_, scaled, view(normal), 1,
-                     -1);  // the shifts are eliminated, leaving states x states
-        inverse_ = detail::ridge_inverse(normal, 1e-9);
+    /// One state, and every offset is 0.
+    static Offsets none(std::span<const std::uint32_t> batch, std::size_t n_batches) {
+        return {in_one_state(batch, n_batches), 1, std::vector<bool>(n_batches, false)};
     }
 
+    /// Cells x pairs.
     const Csr<T>& members() const { return members_; }
-    const Csr<T>& by_pair() const { return by_pair_; }
-    std::size_t states() const { return states_; }
 
-    /// Turns S, pairs x columns, into O. `means` gets c.
-    void from_sums(View<T> sums, View<T> means = {}) const { transform(sums, means, false); }
+    /// O, pairs x columns, for values that are cells x columns.
+    Matrix<T> of(In<T> values) const { return solver_.offsets(multiply(by_pair_, values)); }
 
-    /// O for dense values, cells x columns.
-    Matrix<T> of(In<T> values, View<T> means = {}) const {
-        Matrix<T> sums = multiply(by_pair_, values);
-        from_sums(sums, means);
-        return sums;
+    /// The same for sparse values.
+    Matrix<T> of(const Csr<T>& values) const {
+        auto sums = uninitialised<T>(by_pair_.n_cells(), values.n_genes());
+        detail::for_tasks(by_pair_.n_cells(), [&](std::size_t pair) { sum_pair(pair, values, view(sums)[pair]); });
+        return solver_.offsets(std::move(sums));
     }
 
-    /// Subtracts each cell's blend of the rows of `offsets`.
+    /// c, states x columns. It is 0 if there is no ridge.
+    Matrix<T> state_means(In<T> values) const { return solver_.state_means(multiply(by_pair_, values)); }
+
+    /// Subtracts from each cell's values its blend of the rows of `offsets`.
     void subtract(In<T> offsets, View<T> values) const {
-        for_cells(members_, [&](std::size_t i, const auto& pairs, const auto& weights) {
-            for (std::size_t j = 0; j < pairs.size(); ++j)
-                detail::add_scaled(values[i], -weights[j], offsets[pairs[j]], values.cols);
+        for_cells(members_, [&](std::size_t cell, const auto& pairs, const auto& weights) {
+            for (std::size_t j = 0; j < pairs.size(); ++j) {
+                detail::add_scaled(values[cell], -weights[j], offsets[pairs[j]], values.cols);
+            }
         });
     }
 
+    /// The values less their own offsets.
     Matrix<T> corrected(Matrix<T> values) const {
         subtract(of(values), values);
         return values;
@@ -82,64 +76,36 @@ public:
 
     /// The transpose of `corrected`, as a linear map.
     Matrix<T> corrected_transposed(Matrix<T> values) const {
-        Matrix<T> sums = multiply(by_pair_, values);
-        transform(sums, {}, true);
-        subtract(sums, values);
+        subtract(solver_.offsets_transposed(multiply(by_pair_, values)), values);
         return values;
     }
 
 private:
-    void weigh() {
-        by_pair_ = transposed(members_);
-        for (std::size_t pair = 0; pair < by_pair_.n_cells(); ++pair)
-            mass_.push_back(detail::sum_of(by_pair_.counts(pair).data(), by_pair_.counts(pair).size()));
-    }
-    double shrink(std::size_t pair) const { return ridge_ / (std::max(mass_[pair], 0.0) + ridge_); }
-
-    void transform(View<T> sums, View<T> means, bool transpose) const {
-        detail::for_blocks(sums.cols, 32, [&](std::size_t first, std::size_t last) {
-            if (ridge_ > 0)
-                return solve(sums.col_range(first, last), means.data == nullptr ? means : means.col_range(first, last),
-                             transpose);
-            for (std::size_t b = 0; b < sums.rows; ++b) {
-                for (std::size_t j = first; j < last; ++j) sums[b][j] /= static_cast<T>(std::max(mass_[b], 1.0));
-            }
-        });
-    }
-
-    void solve(View<T> sums, View<T> means, bool transpose) const {
-        const std::size_t width = sums.cols, batches = batch_weights_.size();
-        auto right = zeros<double>(states_, width), shifts = zeros<double>(batches, width), centres = right,
-             linked = shifts;
-        for (std::size_t pair = 0; pair < sums.rows; ++pair) {
-            if (mass_[pair] < 0) continue;
-            const double a = shrink(pair), to_state = transpose ? a - 1 : a,
-                         to_batch = a / batch_weights_[pair / states_];
-            double *state = view(right)[pair % states_], *batch = view(shifts)[pair / states_];
-            for (std::size_t j = 0; j < width; ++j)
-                state[j] += to_state * sums[pair][j], batch[j] += to_batch * sums[pair][j];
+    static Csr<T> in_one_state(std::span<const std::uint32_t> batch, std::size_t n_batches) {
+        Csr<T> members{.width = n_batches};
+        for (const auto own : batch) {
+            members.push(own, 1);
+            members.end_cell();
         }
-        detail::gemm(Product::atb, links_, shifts, view(right), 1, -1);
-        detail::gemm(Product::ab, inverse_, right, view(centres));
-        detail::gemm(Product::ab, links_, centres, view(linked));
-        for (std::size_t b = 0; b < batches; ++b)
-            detail::add_scaled(view(shifts)[b], -1 / batch_weights_[b], view(linked)[b], width);
-        for (std::size_t pair = 0; pair < sums.rows; ++pair) {
-            const double on = mass_[pair] < 0 ? 0 : 1, a = shrink(pair), own = on * a / ridge_,
-                         of_state = on * (transpose ? a : a - 1);
-            const double *state = view(centres)[pair % states_], *batch = view(shifts)[pair / states_];
-            for (std::size_t j = 0; j < width; ++j)
-                sums[pair][j] = static_cast<T>(own * sums[pair][j] + on * a * batch[j] + of_state * state[j]);
-        }
-        if (means.data != nullptr) detail::copy<T>(detail::converted<T>(centres), means);
+        return members;
     }
 
-    std::size_t states_ = 0;
-    double ridge_ = 0;
-    Csr<T> members_, by_pair_;
-    std::vector<double> mass_;  // negative in a batch that takes no part
-    std::vector<double> batch_weights_;
-    Matrix<double> links_, inverse_;
+    /// Sets one row of S.
+    void sum_pair(std::size_t pair, const Csr<T>& values, T* sums) const {
+        std::fill_n(sums, values.n_genes(), T{});
+        const auto cells = by_pair_.genes(pair);
+        const auto weights = by_pair_.counts(pair);
+        for (std::size_t i = 0; i < cells.size(); ++i) {
+            const auto genes = values.genes(cells[i]);
+            const auto own = values.counts(cells[i]);
+            const T weight = weights[i];
+            for (std::size_t j = 0; j < genes.size(); ++j) sums[genes[j]] += weight * own[j];
+        }
+    }
+
+    Csr<T> members_;
+    Csr<T> by_pair_;  // its transpose
+    detail::OffsetSolver<T> solver_;
 };
 
-}  // namespace limpid::cardec
+}  // namespace limpid::correct

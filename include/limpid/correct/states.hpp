@@ -1,6 +1,7 @@
 #pragma once
 
 // Soft k-means on the unit sphere, favouring states that mix batches: the idea of Harmony (Korsunsky et al. 2019).
+// A cell i of batch b, at the point u_i, is a member of state k by
 //   r_ik ~ bonus_bk exp(2 (u_i . c_k - 1) / softness)
 
 #include <algorithm>
@@ -10,26 +11,27 @@
 #include <span>
 #include <vector>
 
-#include <limpid/cardec/options.hpp>
 #include <limpid/core/blas.hpp>
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/core/vector_math.hpp>
+#include <limpid/correct/options.hpp>
 #include <limpid/graph/kmeans.hpp>
-#include <limpid/preprocess/gene_stats.hpp>
 
-namespace limpid::cardec {
+namespace limpid::correct {
 
-/// Multiplies each column by its weight, and scales each row to length 1. `lengths`, if not null, gets what they were.
+/// Multiplies each column by its weight, if any are given, and scales each row to length 1.
 template <class T>
-void to_sphere(View<T> points, const T* weights, T* lengths = nullptr) {
+void to_sphere(View<T> points, std::span<const T> weights = {}) {
+    constexpr T tiny_length = 1e-6;  // keeps a point at the origin there
     for (std::size_t i = 0; i < points.rows; ++i) {
-        for (std::size_t d = 0; weights != nullptr && d < points.cols; ++d) points[i][d] *= weights[d];
-        const T length = std::sqrt(detail::dot(points[i], points[i], points.cols)) + T(1e-6), scale = 1 / length;
+        for (std::size_t d = 0; d < weights.size(); ++d) points[i][d] *= weights[d];
+        const T length = std::sqrt(detail::dot(points[i], points[i], points.cols));
+        const T scale = 1 / (length + tiny_length);
         for (T& x : points.row(i)) x *= scale;
-        if (lengths != nullptr) lengths[i] = length;
     }
 }
 
+/// Soft groups of like cells, within which batches are compared.
 template <class T>
 struct States {
     Matrix<T> centres;      ///< states x dimensions
@@ -38,62 +40,80 @@ struct States {
 
     std::size_t size() const { return n_rows(centres); }
 
-    /// Sets r for points on the sphere. Memberships under a fiftieth of a cell's largest become 0, so that a state
-    /// which one batch holds alone is tied to no other batch.
+    /// Sets r, points x states, for points on the sphere.
     void assign(In<T> points, std::span<const std::uint32_t> batch, View<T> r) const {
+        // Memberships under this share of a cell's largest become 0, so that a state which one batch holds alone is
+        // tied to no other batch.
+        constexpr T least_share = 0.02;
         detail::gemm(Product::abt, points, centres, r, 0, static_cast<T>(2 / softness));
         for (std::size_t i = 0; i < r.rows; ++i) {
-            T* row = r[i];
-            detail::add_scaled(row, 1, view(log_bonuses)[batch[i]], r.cols);
-            detail::trimmed_softmax(row, r.cols, T(0.02));
+            detail::add_scaled(r[i], 1, view(log_bonuses)[batch[i]], r.cols);
+            detail::trimmed_softmax(r[i], r.cols, least_share);
         }
     }
 };
 
+namespace detail {
+
+/// Cells that one task assigns to states: enough to repay BLAS's packing of the centres.
+inline constexpr std::size_t cells_per_task = 256;
+
 template <class T>
-States<T> fit_states(In<T> points, std::span<const std::uint32_t> batch, std::size_t n_batches, std::size_t count,
-                     const CorrectionOptions& options, std::uint64_t seed) {
-    constexpr int iterations = 12;
-    const std::size_t n = points.rows, dims = points.cols;
-    States<T> states{kmeans<T>(points, count, {.iterations = 8, .trials = 2, .seed = seed}).centres,
-                     zeros<T>(n_batches, count), options.softness};
-    const auto sizes = detail::label_sizes(batch, n_batches);
+struct StateSums {
+    Matrix<T> points;  ///< states x dimensions: sum_i r_ik u_i
+    Matrix<T> cells;   ///< batches x states: sum_i r_ik
+};
+
+template <class T>
+StateSums<T> sum_by_state(const States<T>& states, In<T> points, std::span<const std::uint32_t> batch) {
+    const std::size_t count = states.size();
+    const auto add = [&](StateSums<T>& sums, std::size_t first, std::size_t last) {
+        auto r = uninitialised<T>(last - first, count);
+        states.assign(points.row_range(first, last), batch.subspan(first), r);
+        gemm(Product::atb, r, points.row_range(first, last), view(sums.points), 1);
+        for (std::size_t i = first; i < last; ++i) add_scaled(view(sums.cells)[batch[i]], 1, view(r)[i - first], count);
+    };
+    const auto join = [](StateSums<T>& sums, const StateSums<T>& later) {
+        add_elements(sums.points, later.points);
+        add_elements(sums.cells, later.cells);
+    };
+    const StateSums<T> zero{zeros<T>(count, points.cols), zeros<T>(n_rows(states.log_bonuses), count)};
+    return reduce_blocks(points.rows, cells_per_task, zero, add, join);
+}
+
+/// Moves towards  bonus = ((expected + 1) / (observed + expected + 1))^diversity,  for the cells of a batch that a
+/// state holds, and those that it would hold if the batches were mixed.
+inline double next_log_bonus(double log_bonus, double observed, double expected, double diversity) {
+    constexpr double step = 0.35;  // all cells answer a change at once, so a whole step would overshoot
+    return (1 - step) * log_bonus + step * diversity * std::log((expected + 1) / (observed + expected + 1));
+}
+
+}  // namespace detail
+
+/// `options.states` states for points on the sphere, whose batches are numbered below `n_batches`.
+template <class T>
+States<T> fit_states(In<T> points, std::span<const std::uint32_t> batch, std::size_t n_batches, const Options& options,
+                     std::uint64_t seed) {
+    constexpr int iterations = 12;  // trades time against convergence, as the rough k-means does
+    States<T> states{kmeans<T>(points, options.states, {.iterations = 8, .trials = 2, .seed = seed}).centres,
+                     zeros<T>(n_batches, options.states), options.softness};
+    to_sphere<T>(states.centres);
+    const auto batch_sizes = detail::label_sizes(batch, n_batches);
     for (int iteration = 0; iteration < iterations; ++iteration) {
-        to_sphere<T>(states.centres, nullptr);
-        const auto add = [&](std::vector<T>& sums, std::size_t first, std::size_t last) {
-            auto r = uninitialised<T>(last - first, count);
-            states.assign(points.row_range(first, last), batch.subspan(first), r);
-            detail::gemm(Product::atb, r, points.row_range(first, last), View<T>(sums.data(), count, dims), 1);
-            for (std::size_t i = first; i < last; ++i)
-                detail::add_scaled(&sums[count * (dims + batch[i])], 1, view(r)[i - first], count);
-        };
-        const auto sums =
-            detail::reduce_blocks(n, 256, std::vector<T>(count * (dims + n_batches)), add, detail::add_elements);
-        const View<const T> observed(&sums[count * dims], n_batches, count);
-        for (std::size_t k = 0; k < count; ++k) {
+        const auto sums = detail::sum_by_state(states, points, batch);
+        for (std::size_t k = 0; k < states.size(); ++k) {
             double size = 0;
-            for (std::size_t b = 0; b < n_batches; ++b) size += observed[b][k];
-            if (size > 0) std::copy_n(&sums[k * dims], dims, view(states.centres)[k]);
+            for (std::size_t b = 0; b < n_batches; ++b) size += sums.cells(b, k);
+            if (size > 0) std::copy_n(view(sums.points)[k], points.cols, view(states.centres)[k]);
             for (std::size_t b = 0; b < n_batches; ++b) {
-                const double expected = size * static_cast<double>(sizes[b]) / static_cast<double>(n);
-                T& bonus = view(states.log_bonuses)[b][k];
-                bonus = static_cast<T>(0.65 * bonus + 0.35 * options.diversity *
-                                                          std::log((expected + 1) / (observed[b][k] + expected + 1)));
+                const double expected = size * static_cast<double>(batch_sizes[b]) / static_cast<double>(points.rows);
+                T& log_bonus = states.log_bonuses(b, k);
+                log_bonus = detail::next_log_bonus(log_bonus, sums.cells(b, k), expected, options.diversity);
             }
         }
+        to_sphere<T>(states.centres);
     }
-    to_sphere<T>(states.centres, nullptr);
     return states;
 }
 
-/// Appends rows of r as cells x (batch * states + state).
-template <class T>
-void append_members(In<T> r, std::span<const std::uint32_t> batch, Csr<T>& members) {
-    for (std::size_t i = 0; i < r.rows; ++i, members.end_cell()) {
-        for (std::size_t k = 0; k < r.cols; ++k) {
-            if (r[i][k] > 0) members.push(batch[i] * r.cols + k, r[i][k]);
-        }
-    }
-}
-
-}  // namespace limpid::cardec
+}  // namespace limpid::correct

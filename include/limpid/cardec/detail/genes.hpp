@@ -1,0 +1,111 @@
+#pragma once
+
+// Which genes each branch gets.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <vector>
+
+#include <limpid/cardec/autoencoder.hpp>
+#include <limpid/cardec/detail/training_cells.hpp>
+#include <limpid/cardec/options.hpp>
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/core/detail/sums.hpp>
+#include <limpid/preprocess/gene_stats.hpp>
+#include <limpid/preprocess/variable_genes.hpp>
+
+namespace limpid::cardec::detail {
+
+/// As the fields `genes` and `partial` of Model.
+struct BranchGenes {
+    std::array<std::vector<std::uint32_t>, 2> of_branch;
+    std::vector<std::uint32_t> partial;
+};
+
+/// Cells that a batch needs for a vote of its own on the variable genes. The dispersions of fewer are mostly noise.
+inline constexpr std::size_t cells_for_full_vote = 100;
+
+/// For each cell, the group with which it votes on the variable genes. That is its batch in the published method.
+/// Otherwise the small batches vote together, as group 0.
+inline std::vector<std::uint32_t> voters_of(const TrainingCells& cells, const Options& options) {
+    constexpr std::uint32_t most_voters = 64;  // each has moments for every gene, so further batches share
+    if (options.scale_within_batches) return cells.batch;
+    const auto sizes = label_sizes(cells.batch, cells.n_batches);
+    std::vector<std::uint32_t> voter_of_batch(cells.n_batches);
+    std::uint32_t large_batches = 0;
+    for (std::size_t b = 0; b < cells.n_batches; ++b) {
+        if (sizes[b] < cells_for_full_vote) continue;
+        voter_of_batch[b] = 1 + large_batches % most_voters;
+        ++large_batches;
+    }
+    return take(voter_of_batch, cells.batch);
+}
+
+inline Matrix<double> take_columns(const Matrix<double>& matrix, const std::vector<std::uint32_t>& columns) {
+    auto chosen = uninitialised<double>(n_rows(matrix), columns.size());
+    for (std::size_t i = 0; i < n_rows(matrix); ++i) {
+        for (std::size_t j = 0; j < columns.size(); ++j) chosen(i, j) = matrix(i, columns[j]);
+    }
+    return chosen;
+}
+
+/// The most variable of the `candidates`, ascending.
+inline std::vector<std::uint32_t> most_variable(const std::vector<std::uint32_t>& candidates,
+                                                const TrainingCells& cells, const Options& options) {
+    if (options.naive || candidates.size() <= options.variable_genes) return candidates;
+    std::vector<double> scales(cells.size());
+    for (std::size_t i = 0; i < scales.size(); ++i) scales[i] = 1 / cells.size_factors[i];
+    const auto normalised = [&](std::size_t cell, double count) { return count * scales[cell]; };
+    GeneMoments moments = gene_moments(cells.counts, voters_of(cells, options), normalised);
+    moments.means = take_columns(moments.means, candidates);
+    moments.variances = take_columns(moments.variances, candidates);
+    const std::size_t full_vote = options.scale_within_batches ? 0 : cells_for_full_vote;
+    return take(candidates,
+                variable_genes(moments, {.count = options.variable_genes, .cells_for_full_vote = full_vote}));
+}
+
+inline bool on_any_panel(const Design& design, std::size_t gene) {
+    const auto has_gene = [&](const auto& panel) { return panel[gene] != 0; };
+    return design.measured.empty() || std::any_of(design.measured.begin(), design.measured.end(), has_gene);
+}
+
+/// A gene is modelled if enough cells have it, and can be variable only if every panel measures it.
+inline BranchGenes choose_genes(const TrainingCells& cells, const Design& design, const Options& options) {
+    constexpr std::size_t one_in = 5;  // in a tiny study, a gene in a fifth of the cells will do
+    const std::size_t least = std::max<std::size_t>(std::min(options.least_cells, cells.size() / one_in), 1);
+    const auto seen = cells_per_gene(cells.counts);
+    const auto is_modelled = [&](std::size_t g) { return seen[g] >= least && on_any_panel(design, g); };
+    const auto is_shared = [&](std::size_t g) { return cells.shared_genes[g] != 0; };
+    const auto candidates = indices_where(seen.size(), [&](std::size_t g) { return is_modelled(g) && is_shared(g); });
+    require(!candidates.empty(), "no gene that every input has is seen in ", least, " of the ", cells.size(),
+            " cells that are deep enough to train on");
+
+    BranchGenes genes;
+    genes.of_branch[hvg] = most_variable(candidates, cells, options);
+    if (options.embedding_only) return genes;
+    auto& others = genes.of_branch[lvg];
+    std::ranges::set_difference(indices_where(seen.size(), is_modelled), genes.of_branch[hvg],
+                                std::back_inserter(others));
+    genes.partial = indices_where(others.size(), [&](std::size_t place) { return !is_shared(others[place]); });
+    return genes;
+}
+
+/// As the field of Model: each shared gene's mean share of a cell's molecules, and -1 for the others.
+template <class T>
+std::vector<T> gene_shares(const TrainingCells& cells) {
+    const auto n = static_cast<double>(cells.size());
+    const auto add_shares = [&](T* sums, std::size_t cell, const auto& genes, const auto& values) {
+        const auto scale = static_cast<T>(1 / (cells.size_factors[cell] * cells.median_total * n));
+        for (std::size_t j = 0; j < genes.size(); ++j) sums[genes[j]] += scale * values[j];
+    };
+    std::vector<T> shares = sum_over_cells<T>(cells.counts, cells.counts.n_genes(), add_shares);
+    for (std::size_t g = 0; g < shares.size(); ++g) {
+        if (cells.shared_genes[g] == 0) shares[g] = -1;
+    }
+    return shares;
+}
+
+}  // namespace limpid::cardec::detail

@@ -1,0 +1,102 @@
+#pragma once
+
+// What the autoencoder is trained to lower. Pretraining has the reconstruction alone, and refinement has
+//   alpha KL(p, q) + (2 - alpha) * the mean over the branches of their MSE.
+//
+// A further loss on the embedding is a class like ClusteringLoss, a field of Losses and of LossValues, and a line in
+// AutoencoderStep::add_embedding_losses, with one more in update_narrow_layers if it has weights of its own. The stage
+// that wants it (pretraining.hpp, refinement.hpp) sets that field.
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include <limpid/cardec/autoencoder.hpp>
+#include <limpid/core/matrix.hpp>
+#include <limpid/nn/adam.hpp>
+#include <limpid/nn/mse.hpp>
+#include <limpid/nn/tiles.hpp>
+
+namespace limpid::cardec::detail {
+
+/// The mean squared error of the decoded genes, a tile at a time.
+struct ReconstructionLoss {
+    double weight = 1;
+
+    /// Returns the tile's part of a mean over `n_values`, and overwrites `out` with the gradient of the weighted loss.
+    template <class T>
+    double backward(View<T> out, In<T> target, std::size_t n_values) const {
+        const double scale = 1 / static_cast<double>(n_values);
+        return scale * nn::squared_error<T>(out, target, scale * weight, out);
+    }
+};
+
+/// A minibatch at the embedding, which is what a loss there sees.
+template <class T>
+struct EmbeddedMinibatch {
+    std::span<const std::uint32_t> cells;  ///< among the training cells
+    Matrix<T> embedding;                   ///< a row for each, with the trained branches side by side
+    Matrix<T> d_embedding;                 ///< the gradient there, to which each loss adds its own
+};
+
+/// KL(p, q) for the HVG embedding (nn/clustering_layer.hpp). It draws each cell to the centroid that it is surest of.
+template <class T>
+class ClusteringLoss {
+public:
+    /// `target` is p for every training cell.
+    ClusteringLoss(Matrix<T> target, double weight) : target_(std::move(target)), weight_(weight) {}
+
+    /// Returns the mean over the cells, and adds the gradient of the weighted loss to `minibatch.d_embedding`.
+    double backward(const Autoencoder<T>& net, EmbeddedMinibatch<T>& minibatch) {
+        const std::size_t n = minibatch.cells.size();
+        const double scale = weight_ / static_cast<double>(n);
+        pull_.resize({n, n_cols(target_)});
+        const auto divergence_of = [&](std::size_t first, std::size_t last) {
+            const nn::Rows rows{first, last};
+            const Matrix<T> p = take_rows<T>(target_, minibatch.cells.subspan(first, last - first));
+            const View<T> z = net.encoded_by(hvg, rows.of(minibatch.embedding));
+            const View<T> d_z = net.encoded_by(hvg, rows.of(minibatch.d_embedding));
+            return net.clustering.backward(net.parameters, z, p, scale, rows.of(pull_), d_z);
+        };
+        return sum_blocks(n, nn::rows_per_block, divergence_of) / static_cast<double>(n);
+    }
+
+    /// After `backward`, takes the optimiser's step on the loss's own weights, which are the centroids.
+    void update(Autoencoder<T>& net, const EmbeddedMinibatch<T>& minibatch, nn::Adam<T>& adam) const {
+        net.clustering.gradients(net.parameters, net.encoded_by(hvg, view(minibatch.embedding)), pull_);
+        adam.update(net.parameters, net.clustering.centroids);
+    }
+
+private:
+    Matrix<T> target_;
+    double weight_;
+    Matrix<T> pull_;  // cells x clusters, from `backward` to `update`
+};
+
+/// The losses of one stage, whose weighted sum a step lowers.
+template <class T>
+struct Losses {
+    ReconstructionLoss reconstruction = {};
+    std::optional<ClusteringLoss<T>> clustering = {};
+};
+
+/// Those of refinement, under the paper's `alpha`.
+template <class T>
+Losses<T> refinement_losses(Matrix<T> target, double alpha) {
+    return {.reconstruction = {.weight = 2 - alpha}, .clustering = ClusteringLoss<T>(std::move(target), alpha)};
+}
+
+/// Their values on a minibatch, without their weights.
+struct LossValues {
+    double reconstruction = 0;
+    double clustering = 0;
+
+    /// What plateaus are judged on: the reconstruction alone, since the target of the clustering loss moves. It is NaN
+    /// unless every loss is finite, so that the trainer notices.
+    double watched() const { return std::isfinite(clustering) ? reconstruction : NAN; }
+};
+
+}  // namespace limpid::cardec::detail

@@ -1,0 +1,71 @@
+#pragma once
+
+// The warm start: a branch begins as the linear map onto principal axes and back. A ReLU layer passes a value v through
+// a pair of units, since relu(v) - relu(-v) = v; value d takes units 2 d and 2 d + 1. Any further units keep their
+// random input weights and get output weights of 0, so that they are heard once training needs them.
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <limpid/cardec/autoencoder.hpp>
+#include <limpid/core/matrix.hpp>
+
+namespace limpid::cardec::detail {
+
+/// Hidden units that pass so many values on unchanged.
+constexpr std::size_t units_to_pass(std::size_t values) { return 2 * values; }
+
+/// The map that a branch starts as.
+template <class T>
+struct WeightedAxes {
+    View<const T> axes;      ///< genes x dimensions
+    std::vector<T> weights;  ///< each component is multiplied by its own on the way in, and divided on the way out
+};
+
+/// In a row that has a weight for each unit, sets those of a pair.
+template <class T>
+void set_pair(T* row, std::size_t pair, T weight) {
+    row[2 * pair] = weight;
+    row[2 * pair + 1] = -weight;
+}
+
+template <class T>
+void start_encoder(const nn::Mlp& encoder, const WeightedAxes<T>& start, nn::Parameters<T>& parameters) {
+    const View<T> from_genes = parameters.value(encoder.layers().front().weights);
+    const View<T> to_embedding = parameters.value(encoder.layers().back().weights);
+    fill(to_embedding, 0);
+    for (std::size_t d = 0; d < start.axes.cols; ++d) {
+        for (std::size_t g = 0; g < start.axes.rows; ++g) set_pair(from_genes[g], d, start.axes[g][d]);
+        to_embedding[2 * d][d] = start.weights[d];
+        to_embedding[2 * d + 1][d] = -start.weights[d];
+    }
+}
+
+/// The hidden units pass on all the embedding that they read. The output hears the branch's own, which comes last.
+template <class T>
+void start_decoder(const Branch& branch, const WeightedAxes<T>& start, nn::Parameters<T>& parameters) {
+    const View<T> from_embedding = parameters.value(branch.decoder.layers().front().weights);
+    const std::size_t inputs = branch.decoder.inputs();
+    fill(from_embedding.col_range(0, units_to_pass(inputs)), 0);
+    for (std::size_t d = 0; d < inputs; ++d) set_pair(from_embedding[d], d, T{1});
+
+    const View<T> to_genes = parameters.value(branch.output.weights);
+    const std::size_t first_own = inputs - start.axes.cols;
+    fill(to_genes, 0);
+    for (std::size_t d = 0; d < start.axes.cols; ++d) {
+        if (start.weights[d] <= 0) continue;  // a component beyond the rank of the data
+        for (std::size_t g = 0; g < start.axes.rows; ++g) {
+            set_pair(to_genes[g], first_own + d, start.axes[g][d] / start.weights[d]);
+        }
+    }
+}
+
+template <class T>
+void start_as_pca(Autoencoder<T>& net, std::size_t branch, const WeightedAxes<T>& start, std::uint64_t seed) {
+    net.draw_weights(branch, seed);
+    start_encoder(net.branches[branch].encoder, start, net.parameters);
+    start_decoder(net.branches[branch], start, net.parameters);
+}
+
+}  // namespace limpid::cardec::detail

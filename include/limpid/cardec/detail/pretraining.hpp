@@ -1,0 +1,38 @@
+#pragma once
+
+// The third stage of a fit trains the HVG branch to reconstruct its input.
+
+#include <utility>
+
+#include <limpid/cardec/detail/autoencoder_fit.hpp>
+#include <limpid/cardec/detail/losses.hpp>
+#include <limpid/cardec/detail/training_stage.hpp>
+#include <limpid/cardec/options.hpp>
+#include <limpid/nn/trainer.hpp>
+
+namespace limpid::cardec::detail {
+
+template <class T>
+class Pretraining {
+public:
+    Pretraining(AutoencoderFit<T> fit, const Options& options)
+        : fit_(std::move(fit)),
+          trainer_(fit_.network.parameters, fit_.cells.size(), options.pretraining, name().seed(options.seed)) {}
+
+    static TrainingName name() { return {.caption = "pretraining", .curve_key = "pretraining", .stream = 2}; }
+    const nn::Trainer<T>& trainer() const { return trainer_; }
+    bool finished() const { return trainer_.exhausted() || trainer_.stalled(); }
+
+    void run_epoch() {
+        Losses<T> reconstruction_alone;
+        fit_.run_epoch(trainer_, reconstruction_alone);
+    }
+
+    AutoencoderFit<T> result() && { return std::move(fit_); }
+
+private:
+    AutoencoderFit<T> fit_;
+    nn::Trainer<T> trainer_;
+};
+
+}  // namespace limpid::cardec::detail

@@ -1,0 +1,147 @@
+#pragma once
+
+// The first stage of a fit chooses the cells to train on: those deep enough, and of a large study a sketch.
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include <limpid/cardec/options.hpp>
+#include <limpid/core/any_counts.hpp>
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/core/detail/statistics.hpp>
+#include <limpid/core/memory.hpp>
+#include <limpid/preprocess/gene_stats.hpp>
+#include <limpid/preprocess/sketch.hpp>
+
+namespace limpid::cardec::detail {
+
+/// All that the caller gave a fit.
+struct FitInput {
+    AnyCounts counts;
+    Design design;
+    Options options;
+};
+
+struct TrainingCells {
+    std::vector<std::uint32_t> numbers;  ///< in the caller's matrix, ascending
+    AnyCounts counts;                    ///< in memory
+    std::vector<std::uint32_t> batch;
+    std::vector<std::uint32_t> panel;
+    std::vector<double> size_factors;
+    double median_total = 1;                 ///< the molecules of a cell whose size factor is 1
+    std::vector<std::uint8_t> shared_genes;  ///< flags those that every panel measures; only they count to a total
+    std::size_t n_batches = 1;               ///< of the whole study
+    std::size_t n_unfit = 0;                 ///< cells of the study that are too shallow or held out
+
+    std::size_t size() const { return numbers.size(); }
+};
+
+inline std::vector<std::uint8_t> genes_on_every_panel(const Design& design, std::size_t n_genes) {
+    std::vector<std::uint8_t> shared(n_genes, 1);
+    for (const auto& panel : design.measured) {
+        for (std::size_t g = 0; g < n_genes; ++g) shared[g] &= static_cast<std::uint8_t>(panel[g] != 0);
+    }
+    return shared;
+}
+
+/// For each batch, the genes that a cell needs: enough for the study, or for its own batch. The batch's median is
+/// weighted by depth, so that empty droplets, however many, do not lower it.
+inline std::vector<double> least_genes_by_batch(const Survey& surveyed, const Design& design, const Options& options) {
+    std::vector<std::vector<double>> detected(count_labels(design.batch));
+    for (std::size_t i = 0; i < surveyed.detected.size(); ++i) {
+        detected[design.batch_of(i)].push_back(surveyed.detected[i]);
+    }
+    std::vector<double> least;
+    for (auto& own : detected) {
+        auto needed = static_cast<double>(options.least_genes);
+        if (options.least_share_of_batch > 0) {
+            needed = std::min(needed, options.least_share_of_batch * total_of_middle_molecule(std::move(own)));
+        }
+        least.push_back(std::max(1.0, needed));
+    }
+    return least;
+}
+
+/// The cells that are deep enough, and are not held out.
+inline std::vector<std::uint32_t> trainable_cells(const Survey& surveyed, const Design& design,
+                                                  const Options& options) {
+    constexpr std::size_t fewest = 3;  // two cells differ along one line only
+    const std::vector<double> least = least_genes_by_batch(surveyed, design, options);
+    auto cells = indices_where(surveyed.detected.size(), [&](std::size_t cell) {
+        return surveyed.detected[cell] >= least[design.batch_of(cell)] && !design.is_held_out(cell);
+    });
+    require(cells.size() >= fewest, "only ", cells.size(), " cells have enough genes to train on; at least ", fewest,
+            " are needed. See --least-genes");
+    return cells;
+}
+
+/// The most cells to train on. Very deep cells make for a smaller sketch, and very many batches for a larger one.
+inline std::size_t sketch_size(double entries_per_cell, std::size_t n_batches, const Options& options) {
+    // These trade time and memory against what a fit can learn.
+    constexpr double most_entries = 5e7;
+    constexpr std::size_t fewest_deep_cells = 10'000;
+    constexpr std::size_t fewest_per_batch = 20;
+    if (options.sketch == 0) return SIZE_MAX;
+    const auto affordable = std::max(static_cast<std::size_t>(most_entries / entries_per_cell), fewest_deep_cells);
+    return std::max(std::min(options.sketch, affordable), fewest_per_batch * n_batches);
+}
+
+/// An estimate of the peak, in bytes, of a fit on cells with that many entries in all, and of embedding the study.
+inline double memory_needed(const FitInput& input, double trained_entries) {
+    constexpr double per_entry = 16;               // the counts, and the HVGs' values both ways round
+    constexpr double per_lvg_entry = 16;           // the LVGs' values both ways round
+    constexpr double per_cell = 200;               // labels, totals and memberships
+    constexpr double per_cell_and_dimension = 24;  // both embeddings, and their copies for writing
+    constexpr double per_gene_and_unit = 40;       // weights, their gradients and Adam's moments
+    constexpr double per_gene_and_batch = 32;      // each batch's moments and factors
+    constexpr double overhead = 5e7;
+    const Options& options = input.options;
+    const double entry = options.embedding_only ? per_entry : per_entry + per_lvg_entry;
+    const double cell = per_cell + per_cell_and_dimension * static_cast<double>(options.dimensions);
+    const double gene = per_gene_and_unit * static_cast<double>(options.hidden) +
+                        per_gene_and_batch * static_cast<double>(count_labels(input.design.batch));
+    return entry * trained_entries + cell * static_cast<double>(input.counts.n_cells()) +
+           gene * static_cast<double>(input.counts.n_genes()) + overhead;
+}
+
+/// The `trainable` cells, or a sketch of them. It refuses a fit that would not fit in memory.
+inline std::vector<std::uint32_t> sketched(std::vector<std::uint32_t> trainable, const Survey& surveyed,
+                                           const FitInput& input) {
+    const double entries = std::accumulate(surveyed.detected.begin(), surveyed.detected.end(), 0.0);
+    const double entries_per_cell = entries / static_cast<double>(input.counts.n_cells());
+    const std::size_t most = sketch_size(entries_per_cell, count_labels(input.design.batch), input.options);
+    const std::size_t size = std::min(most, trainable.size());
+    require_memory(memory_needed(input, entries_per_cell * static_cast<double>(size)), input.options.memory,
+                   "integrating these cells");
+    if (size == trainable.size()) return trainable;
+    const std::vector<float> rarities = cell_rarities(input.counts, surveyed);
+    return draw_sketch(std::move(trainable), size, {.rarities = rarities, .batch = input.design.batch},
+                       input.options.seed);
+}
+
+/// Also checks every entry of the counts.
+inline TrainingCells choose_cells(const FitInput& input) {
+    TrainingCells cells{.shared_genes = genes_on_every_panel(input.design, input.counts.n_genes()),
+                        .n_batches = count_labels(input.design.batch)};
+    const Survey surveyed = survey(input.counts, cells.shared_genes);
+    std::vector<std::uint32_t> trainable = trainable_cells(surveyed, input.design, input.options);
+    cells.n_unfit = input.counts.n_cells() - trainable.size();
+    cells.numbers = sketched(std::move(trainable), surveyed, input);
+
+    cells.counts = held_in_memory(select_cells(input.counts, cells.numbers));
+    for (const auto cell : cells.numbers) {
+        cells.batch.push_back(input.design.batch_of(cell));
+        cells.panel.push_back(input.design.panel_of(cell));
+    }
+    const std::vector<double> totals = take(surveyed.totals, cells.numbers);
+    cells.median_total = median(totals);
+    cells.size_factors = size_factors(totals);
+    return cells;
+}
+
+}  // namespace limpid::cardec::detail

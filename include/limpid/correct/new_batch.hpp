@@ -1,0 +1,163 @@
+#pragma once
+
+// The offsets of a batch that the study did not have. The states and their means c stay as they are, so the least
+// squares of offsets.hpp needs no system solved:
+//   s = sum_k a_k (S_k - m_k c_k) / (sum_k a_k m_k + a small ridge),    O_k = s + (S_k - m_k (c_k + s)) / (m_k + ridge)
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <limpid/core/blas.hpp>
+#include <limpid/core/detail/statistics.hpp>
+#include <limpid/core/vector_math.hpp>
+#include <limpid/correct/corrector.hpp>
+#include <limpid/correct/detail/likeness.hpp>
+#include <limpid/correct/detail/offset_solver.hpp>
+#include <limpid/nn/dense.hpp>
+
+namespace limpid::correct {
+
+namespace detail {
+
+template <class T>
+std::vector<T> mean_row(In<T> rows) {
+    const Matrix<T> mean = group_means<T>(rows, std::vector<std::uint32_t>(rows.rows), 1);
+    return {mean.begin(), mean.end()};
+}
+
+/// One batch of a corrector, and the projected cells that its offsets are fitted to. It borrows both.
+template <class T>
+class NewBatch {
+public:
+    /// Makes room for the batch, if it is not among the corrector's.
+    NewBatch(Corrector<T>& corrector, std::size_t batch, In<T> projected)
+        : corrector_(corrector), batch_(batch), projected_(projected), labels_(projected.rows, batch) {
+        require(batch <= corrector.n_batches() && projected.rows > 0 && projected.cols == corrector.centre.size(),
+                "a new batch takes the next number, and needs cells that are projected as the study's were");
+        const std::size_t pairs = (batch + 1) * corrector.n_states();
+        add_rows(corrector.finder.shifts, batch + 1);
+        add_rows(corrector.finder.states.log_bonuses, batch + 1);
+        add_rows(corrector.finder.offsets, pairs);
+        add_rows(corrector.offsets, pairs);
+    }
+
+    /// Gives every state the same offset.
+    void set_shift(const std::vector<T>& shift) { store(shift, repeated(shift)); }
+
+    /// Finds the cells' states and the offsets in turn, starting from `shift`.
+    Likeness fit_from(const std::vector<T>& shift) {
+        constexpr int rounds = 5;  // trades time against convergence
+        set_shift(shift);
+        Likeness likeness;
+        for (int round = 0; round < rounds; ++round) {
+            StateTotals totals = state_totals();
+            likeness = likeness_of(totals);
+            refit(std::move(totals));
+        }
+        return likeness;
+    }
+
+private:
+    struct StateTotals {
+        std::vector<T> mass;  // m
+        Matrix<T> sums;       // S, about the study's centre
+    };
+
+    /// Of the cells, under the offsets that the batch has now.
+    StateTotals state_totals() const {
+        const Matrix<T> r = corrector_.memberships(projected_, labels_);
+        StateTotals totals{std::vector<T>(n_cols(r)), multiply<T>(Product::atb, r, projected_)};
+        nn::sum_rows<T>(r, totals.mass.data());
+        for (std::size_t k = 0; k < n_cols(r); ++k) {
+            add_scaled(view(totals.sums)[k], -totals.mass[k], corrector_.centre.data(), projected_.cols);
+        }
+        return totals;
+    }
+
+    Likeness likeness_of(const StateTotals& totals) const {
+        const std::size_t dims = corrector_.finder.components();
+        Likeness likeness;
+        for (std::size_t k = 0; k < totals.mass.size(); ++k) {
+            const T* mean = view(corrector_.state_means)[k];
+            likeness.along += dot(view(totals.sums)[k], mean, dims);
+            likeness.matched += totals.mass[k] * dot(mean, mean, dims);
+        }
+        return likeness;
+    }
+
+    void refit(StateTotals totals) {
+        const std::size_t width = projected_.cols;
+        const std::vector<T>& mass = totals.mass;
+        const View<T> residuals = totals.sums;
+        std::vector<T> shift(width);
+        double weight = shift_ridge;
+        for (std::size_t k = 0; k < mass.size(); ++k) {
+            const auto a = static_cast<T>(shrinkage(mass[k], corrector_.ridge));
+            add_scaled(residuals[k], -mass[k], view(corrector_.state_means)[k], width);
+            add_scaled(shift.data(), a, residuals[k], width);
+            weight += a * mass[k];
+        }
+        for (T& x : shift) x /= static_cast<T>(weight);
+        for (std::size_t k = 0; k < mass.size(); ++k) add_scaled(residuals[k], -mass[k], shift.data(), width);
+
+        add_scaled(shift.data(), 1, corrector_.centre.data(), width);  // stored offsets include the centre
+        Matrix<T> offsets = repeated(shift);
+        for (std::size_t k = 0; k < mass.size(); ++k) {
+            add_scaled(view(offsets)[k], static_cast<T>(1 / (mass[k] + corrector_.ridge)), residuals[k], width);
+        }
+        store(shift, offsets);
+    }
+
+    /// A row for each state.
+    Matrix<T> repeated(const std::vector<T>& shift) const {
+        auto rows = uninitialised<T>(corrector_.n_states(), shift.size());
+        for (std::size_t k = 0; k < n_rows(rows); ++k) std::copy(shift.begin(), shift.end(), view(rows)[k]);
+        return rows;
+    }
+
+    /// The finder gets the leading columns, which are the principal components.
+    void store(const std::vector<T>& shift, In<T> offsets) {
+        StateFinder<T>& finder = corrector_.finder;
+        const std::size_t first = batch_ * offsets.rows;
+        const std::size_t last = first + offsets.rows;
+        copy(offsets, view(corrector_.offsets).row_range(first, last));
+        copy(offsets.col_range(0, finder.components()), view(finder.offsets).row_range(first, last));
+        std::copy_n(shift.data(), finder.components(), view(finder.shifts)[batch_]);
+    }
+
+    Corrector<T>& corrector_;
+    std::size_t batch_;
+    View<const T> projected_;
+    std::vector<std::uint32_t> labels_;  // the batch, once for each cell
+};
+
+}  // namespace detail
+
+/// Under Method::batch_means: makes the mean of its `projected` cells the offset of batch number `batch`, an old one
+/// or the next.
+template <class T>
+void centre_new_batch(Corrector<T>& corrector, std::size_t batch, In<T> projected) {
+    detail::NewBatch<T>(corrector, batch, projected).set_shift(detail::mean_row<T>(projected));
+}
+
+/// Under Method::like_cells: fits its offsets. `depth` is the typical size factor of its cells. Returns false if none
+/// of them is like the study's, in which case they are left uncorrected.
+template <class T>
+bool fit_new_batch(Corrector<T>& corrector, std::size_t batch, In<T> projected, double depth) {
+    detail::NewBatch<T> added(corrector, batch, projected);
+    // Removing the batch's mean suits one with the study's mix of types, and removing nothing but the study's centre
+    // suits any other. The start that leaves the cells more legible wins.
+    const detail::Likeness from_nothing = added.fit_from(corrector.centre);
+    detail::Likeness likeness = added.fit_from(detail::mean_row<T>(projected));
+    if (from_nothing.exceeds(likeness)) likeness = added.fit_from(corrector.centre);
+
+    const bool joined = likeness.holds(depth);
+    if (!joined) added.set_shift(corrector.centre);
+    return joined;
+}
+
+}  // namespace limpid::correct
