@@ -1,10 +1,9 @@
 #pragma once
 
-// CarDEC's branching autoencoder: one branch for the highly variable genes (HVGs), and one for the others (LVGs). Each
-// is
+// CarDEC's branching autoencoder, with one branch for the highly variable genes (HVGs) and one for the others (LVGs):
 //   genes -> hidden (ReLU) -> embedding (tanh) -> hidden (ReLU) -> genes.
 // The LVG decoder reads both embeddings, and the clustering layer only the HVGs'. detail/autoencoder_step.hpp trains
-// it.
+// the network.
 
 #include <array>
 #include <cstddef>

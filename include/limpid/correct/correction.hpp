@@ -147,8 +147,7 @@ private:
         Matrix<T> uncorrected = multiply(values_.by_cell, pca.axes);
         Matrix<T> raw = uncorrected;
         centre_columns(view(raw));
-        // In the first round the batches' means stay in the scores: along its axes they mostly tell of the mix of
-        // types.
+        // The first round keeps the batches' means, since along its axes they mostly tell of the mix of types.
         const Matrix<T>& scores = number == 0 ? raw : pca.scores;
 
         Matrix<T> points = scores;

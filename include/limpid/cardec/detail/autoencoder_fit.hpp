@@ -146,7 +146,7 @@ AutoencoderFit<T> start_autoencoder(const TrainingCells& cells, const Design& de
 /// LVG embedding.
 template <class T>
 std::vector<T> lvg_weights(const Pca<T>& pca, const std::vector<T>& gains, double radius) {
-    constexpr double share_of_radius = 0.7;  // in root mean square; the HVGs, which hold more signal, are to lead
+    constexpr double share_of_radius = 0.7;  // in root mean square; trades the LVGs' say against the HVGs'
     constexpr double tiny = 1e-12;           // keeps the division finite
     std::vector<T> weights = signal_weights<T>(pca.variances, 1);
     double mean_square = tiny;

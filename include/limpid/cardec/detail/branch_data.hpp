@@ -26,8 +26,7 @@ struct BranchData {
     correct::Values<T> values;
 };
 
-/// Adds `floor` times their mean to the variances, so that a gene of a few stray counts does not weigh as a marker
-/// does.
+/// Adds `floor` times their mean, so that a gene of a few stray counts does not weigh as a marker does.
 inline void raise_variances(std::span<double> variances, double floor) {
     const double added = floor * sum_of(variances.data(), variances.size()) / std::max<double>(variances.size(), 1);
     for (double& variance : variances) variance += added;

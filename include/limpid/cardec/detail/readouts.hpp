@@ -41,35 +41,34 @@ struct ZscoreReadout {
     }
 };
 
-/// The means of a count model.
+/// What the two readouts of a count model share.
 template <class T>
-struct MeanReadout {
+struct CountReadout {
     CountModel<T> net;
 
-    MeanReadout(const Model<T>& model, std::size_t branch, std::span<const std::uint32_t> places)
+    CountReadout(const Model<T>& model, std::size_t branch, std::span<const std::uint32_t> places)
         : net(model.count_models[branch], places) {}
 
     Matrix<T> units(In<T> embedding) const { return hidden_units(net.hidden, net.parameters, embedding); }
+};
+
+template <class T>
+struct MeanReadout : CountReadout<T> {
+    using CountReadout<T>::CountReadout;
 
     void read(nn::Tile tile, In<T> units, const double* size_factors, View<T> out) const {
-        net.log_means(tile, units, size_factors, out);
+        this->net.log_means(tile, units, size_factors, out);
         for (std::size_t i = 0; i < out.rows; ++i) exp_each(out[i], out.cols);
     }
 };
 
-/// Its dispersions.
 template <class T>
-struct DispersionReadout {
-    CountModel<T> net;
-
-    DispersionReadout(const Model<T>& model, std::size_t branch, std::span<const std::uint32_t> places)
-        : net(model.count_models[branch], places) {}
-
-    Matrix<T> units(In<T> embedding) const { return hidden_units(net.hidden, net.parameters, embedding); }
+struct DispersionReadout : CountReadout<T> {
+    using CountReadout<T>::CountReadout;
 
     void read(nn::Tile tile, In<T> units, const double* /*size_factors*/, View<T> out) const {
         auto unused_slopes = uninitialised<T>(out.rows, out.cols);
-        net.dispersions(tile, units, out, unused_slopes);
+        this->net.dispersions(tile, units, out, unused_slopes);
     }
 };
 

@@ -93,6 +93,7 @@ inline std::size_t sketch_size(double entries_per_cell, std::size_t n_batches, c
 
 /// An estimate of the peak, in bytes, of a fit on cells with that many entries in all, and of embedding the study.
 inline double memory_needed(const FitInput& input, double trained_entries) {
+    // Round allowances, each beside what it mostly covers.
     constexpr double per_entry = 16;               // the counts, and the HVGs' values both ways round
     constexpr double per_lvg_entry = 16;           // the LVGs' values both ways round
     constexpr double per_cell = 200;               // labels, totals and memberships
