@@ -43,6 +43,8 @@ TEST_CASE("whole counts, a quantifier's fractions and decontaminated counts all 
     const io::Verdict shared_reads = verdict_after([](Count c) { return c.uniform < 0.3 ? c.x / 2 : c.x; });
     CHECK_FALSE(shared_reads.whole);
     CHECK(shared_reads.not_counts.empty());
+    // A fraction may be the commonest value, as long as many counts stay whole.
+    CHECK(seen_after([](Count c) { return c.x == 1 ? 0.5 : c.x; }).empty());
     CHECK(seen_after([](Count c) { return c.x * (0.8 + 0.2 * c.uniform); }).empty());
     CHECK(seen_after([](Count c) { return std::min(c.x, 20.0) * (0.8 + 0.2 * c.uniform); }).empty());
     CHECK(io::judge_values(AnyCounts()).whole);
