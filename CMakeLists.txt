@@ -36,6 +36,7 @@ if(TARGET PkgConfig::limpid_io_libraries)
   add_library(limpid::io ALIAS limpid_io)
   set_target_properties(limpid_io PROPERTIES EXPORT_NAME io)
   target_link_libraries(limpid_io INTERFACE limpid PkgConfig::limpid_io_libraries)
+  target_compile_definitions(limpid_io INTERFACE FMT_HEADER_ONLY=1)
   limpid_use_headers(limpid_io fmt nlohmann_json)
 elseif(LIMPID_IO AND LIMPID_BUILD_PROGRAM)
   message(FATAL_ERROR "The program needs pkg-config, HDF5, zlib, libdeflate and liblzf: see docs/installing.md. "

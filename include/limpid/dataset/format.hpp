@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>  // for fmt::join, since fmt 11
 
 #include <limpid/core/error.hpp>
 

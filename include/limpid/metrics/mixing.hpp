@@ -12,8 +12,6 @@
 #include <limpid/core/matrix.hpp>
 #include <limpid/core/random.hpp>
 #include <limpid/graph/neighbours.hpp>
-#include <limpid/metrics/agreement.hpp>
-#include <limpid/metrics/batch_cv.hpp>
 #include <limpid/metrics/labels.hpp>
 
 namespace limpid::metrics {

@@ -9,8 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include <fmt/format.h>
-
+#include <limpid/dataset/format.hpp>
 #include <limpid/dataset/json.hpp>
 #include <limpid/report/detail/html.hpp>
 #include <limpid/report/detail/integration_figures.hpp>

@@ -9,9 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include <fmt/format.h>
-
 #include <limpid/core/detail/namespaces.hpp>
+#include <limpid/dataset/format.hpp>
 
 namespace limpid::report::detail {
 

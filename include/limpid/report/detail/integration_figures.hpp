@@ -12,11 +12,10 @@
 #include <string_view>
 #include <vector>
 
-#include <fmt/format.h>
-
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/core/detail/statistics.hpp>
 #include <limpid/core/matrix.hpp>
+#include <limpid/dataset/format.hpp>
 #include <limpid/report/detail/html.hpp>
 #include <limpid/report/detail/plot.hpp>
 #include <limpid/report/detail/style.hpp>
