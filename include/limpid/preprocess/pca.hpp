@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <limpid/core/blas.hpp>
+#include <limpid/core/detail/expressions.hpp>
 #include <limpid/core/detail/linalg.hpp>
 #include <limpid/core/random.hpp>
 #include <limpid/core/sparse_product.hpp>
@@ -45,8 +46,7 @@ std::vector<T> centre_columns(View<T> x) {
     };
     const std::vector<double> nothing(x.cols);
     const auto sums = detail::reduce_blocks(x.rows, rows_per_task, nothing, add_rows, detail::add_elements);
-    std::vector<T> means(x.cols);
-    for (std::size_t j = 0; j < x.cols; ++j) means[j] = static_cast<T>(sums[j] / std::max<double>(x.rows, 1));
+    std::vector<T> means = detail::vector_of<T>(detail::as_array(sums) / std::max<double>(x.rows, 1));
 
     detail::for_blocks(x.rows, rows_per_task, [&](std::size_t first, std::size_t last) {
         for (std::size_t i = first; i < last; ++i) {
@@ -103,8 +103,8 @@ Pca<T> pca_within(Matrix<T> subspace, const Matrix<T>& projected, std::size_t co
     const auto eigen = symmetric_eigen(multiply<T>(Product::atb, projected, projected));
     const auto leading = view(eigen.vectors).row_range(0, components);
     const double degrees_of_freedom = std::max(static_cast<double>(n_rows(projected)) - 1, 1.0);
-    std::vector<double> variances(components);
-    for (std::size_t c = 0; c < components; ++c) variances[c] = std::max(eigen.values[c], 0.0) / degrees_of_freedom;
+    auto variances =
+        vector_of(xt::maximum(as_array(std::span(eigen.values).first(components)), 0.0) / degrees_of_freedom);
     auto axes = multiply<T>(Product::abt, subspace, leading);
     return {.axes = std::move(axes),
             .scores = multiply<T>(Product::abt, projected, leading),

@@ -59,19 +59,11 @@ struct GeneScaling {
 template <class T>
 GeneScaling<T> gene_scaling(const GeneMoments& moments, double clip = INFINITY) {
     constexpr double highest_ceiling = 1e30;  // stands for no clip, and is finite even as a float
-    const auto blank = uninitialised<T>(n_rows(moments.means), n_cols(moments.means));
-    GeneScaling<T> scaling{blank, blank, blank};
-    for (std::size_t batch = 0; batch < n_rows(blank); ++batch) {
-        for (std::size_t gene = 0; gene < n_cols(blank); ++gene) {
-            const double variance = moments.variances(batch, gene);
-            const double factor = variance > 0 ? 1 / std::sqrt(variance) : 1;
-            const double centre = moments.means(batch, gene) * factor;
-            scaling.factor(batch, gene) = static_cast<T>(factor);
-            scaling.centre(batch, gene) = static_cast<T>(centre);
-            scaling.ceiling(batch, gene) = static_cast<T>(std::min(centre + clip, highest_ceiling));
-        }
-    }
-    return scaling;
+    const Matrix<double> factor = xt::where(moments.variances > 0.0, 1.0 / xt::sqrt(moments.variances), 1.0);
+    const auto centre = moments.means * factor;
+    return {.factor = xt::cast<T>(factor),
+            .ceiling = xt::cast<T>(xt::minimum(centre + clip, highest_ceiling)),
+            .centre = xt::cast<T>(centre)};
 }
 
 /// Scales each gene in place, within each batch if `batch` is not empty, and returns the scaling.

@@ -12,6 +12,7 @@
 #include <limpid/cardec/autoencoder.hpp>
 #include <limpid/cardec/detail/training_cells.hpp>
 #include <limpid/cardec/options.hpp>
+#include <limpid/core/detail/expressions.hpp>
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/core/detail/sums.hpp>
 #include <limpid/preprocess/gene_stats.hpp>
@@ -56,8 +57,7 @@ inline Matrix<double> take_columns(const Matrix<double>& matrix, const std::vect
 inline std::vector<std::uint32_t> most_variable(const std::vector<std::uint32_t>& candidates,
                                                 const TrainingCells& cells, const Options& options) {
     if (options.naive || candidates.size() <= options.variable_genes) return candidates;
-    std::vector<double> scales(cells.size());
-    for (std::size_t i = 0; i < scales.size(); ++i) scales[i] = 1 / cells.size_factors[i];
+    const std::vector<double> scales = vector_of(1.0 / as_array(cells.size_factors));
     const auto normalised = [&](std::size_t cell, double count) { return count * scales[cell]; };
     GeneMoments moments = gene_moments(cells.counts, voters_of(cells, options), normalised);
     moments.means = take_columns(moments.means, candidates);

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <vector>
 
+#include <limpid/core/detail/expressions.hpp>
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/core/sparse_product.hpp>
 #include <limpid/core/vector_math.hpp>
@@ -38,10 +39,9 @@ struct Likeness {
 /// Of each batch, the geometric mean of its cells' size factors.
 inline std::vector<double> batch_depths(const Cells& cells) {
     const auto sizes = label_sizes(cells.batch, cells.n_batches);
-    std::vector<double> depths(cells.n_batches);
-    for (std::size_t i = 0; i < cells.batch.size(); ++i) depths[cells.batch[i]] += std::log(cells.size_factors[i]);
-    for (std::size_t b = 0; b < depths.size(); ++b) depths[b] = std::exp(depths[b] / std::max<double>(sizes[b], 1));
-    return depths;
+    std::vector<double> logs(cells.n_batches);
+    for (std::size_t i = 0; i < cells.batch.size(); ++i) logs[cells.batch[i]] += std::log(cells.size_factors[i]);
+    return vector_of(xt::exp(as_array(logs) / xt::maximum(xt::cast<double>(as_array(sizes)), 1.0)));
 }
 
 /// Of each batch, with centres taken from the other batches' cells alone. `members` is cells x pairs, and `raw` and
@@ -64,13 +64,10 @@ std::vector<Likeness> likenesses(const Csr<T>& members, In<T> raw, In<T> correct
     }
 
     std::vector<Likeness> found(n_batches);
-    std::vector<T> centre(dims);
     for (std::size_t pair = 0; pair < mass.size(); ++pair) {
         const std::size_t state = pair % states;
         const double others = state_mass[state] - mass[pair];
-        for (std::size_t d = 0; d < dims; ++d) {
-            centre[d] = static_cast<T>((state_sums(state, d) - sums(pair, d)) / std::max(others, 1.0));
-        }
+        const auto centre = vector_of<T>((row_of(state_sums, state) - row_of(sums, pair)) / std::max(others, 1.0));
         const double weight = others / (others + cells_for_half_weight);
         Likeness& likeness = found[pair / states];
         likeness.along += weight * dot(view(raw_sums)[pair], centre.data(), dims);

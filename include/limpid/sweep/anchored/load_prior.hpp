@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include <limpid/core/detail/expressions.hpp>
 #include <limpid/sweep/detail/numbers.hpp>
 #include <limpid/sweep/mixture.hpp>
 
@@ -63,9 +64,7 @@ inline std::vector<double> found_over_expected(const LoadPrior& prior, std::span
         found[cell.*label] += cell.ambient_counts();
         expected[cell.*label] += prior.expected(cell);
     }
-    std::vector<double> ratios(n_labels);
-    for (std::size_t i = 0; i < n_labels; ++i) ratios[i] = found[i] / expected[i];
-    return ratios;
+    return vector_of(as_array(found) / as_array(expected));
 }
 
 /// Some genes that pass for silent are faintly on. The anchor is the better judge of a type's mean load, so any

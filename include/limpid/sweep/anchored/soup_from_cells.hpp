@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <limpid/core/detail/expressions.hpp>
 #include <limpid/sweep/detail/numbers.hpp>
 #include <limpid/sweep/profiles.hpp>
 #include <limpid/sweep/type_totals.hpp>
@@ -73,7 +74,7 @@ inline std::vector<double> soup_from_cells(const TypeTotals& totals, const std::
     std::vector<double> soup(pooled.size());
     for (std::size_t k = 0; k < leakiness.size(); ++k) {
         const double weight = leakiness[k] > 0 ? std::clamp(leakiness[k] / typical, 1 / widest_ratio, widest_ratio) : 1;
-        for (std::size_t g = 0; g < soup.size(); ++g) soup[g] += weight * totals.observed(k, g);
+        as_array(soup) += weight * row_of(totals.observed, k);
     }
     return pooled_profile(std::move(soup));
 }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <limpid/core/counts.hpp>
+#include <limpid/core/detail/expressions.hpp>
 #include <limpid/sweep/anchored/beta.hpp>
 #include <limpid/sweep/anchored/floors.hpp>
 #include <limpid/sweep/anchored/trust.hpp>
@@ -32,10 +33,8 @@ inline std::vector<Floor> find_floors(const TypeTotals& totals, const Contaminan
     std::vector<Floor> floors(totals.n_types());
     for_tasks(floors.size(), [&](std::size_t k) {
         const double swapped = swapped_shares[k];
-        std::vector<double> profile(contaminants.bulk.size());
-        for (std::size_t g = 0; g < profile.size(); ++g) {
-            profile[g] = (1 - swapped) * contaminants.ambient[g] + swapped * contaminants.bulk[g];
-        }
+        const auto profile =
+            vector_of((1 - swapped) * as_array(contaminants.ambient) + swapped * as_array(contaminants.bulk));
         floors[k] = find_floor(view(totals.observed).row(k), totals.molecules[k], profile);
     });
     return floors;

@@ -11,6 +11,7 @@
 
 #include <limpid/core/buffer.hpp>
 #include <limpid/core/chosen_cells.hpp>
+#include <limpid/core/detail/expressions.hpp>
 #include <limpid/core/detail/parallel.hpp>
 #include <limpid/core/matrix.hpp>
 #include <limpid/core/vector_math.hpp>
@@ -37,10 +38,7 @@ Matrix<T> mean_profiles(const TypeTotals& totals, double added) {
 template <class T>
 std::vector<double> blend_of(const Matrix<T>& profiles, const std::vector<double>& shares) {
     std::vector<double> blend(n_cols(profiles));
-    for (std::size_t k = 0; k < shares.size(); ++k) {
-        const T* profile = view(profiles)[k];
-        for (std::size_t g = 0; g < blend.size(); ++g) blend[g] += shares[k] * profile[g];
-    }
+    for (std::size_t k = 0; k < shares.size(); ++k) as_array(blend) += shares[k] * row_of(profiles, k);
     return blend;
 }
 
@@ -108,15 +106,9 @@ struct Contamination {
 template <class T>
 double change_since(const Contamination& before, const Mixture<T>& mixture, const std::vector<double>& alpha) {
     constexpr double quantile = 0.9;
-    double of_ambient = 0;
-    for (std::size_t g = 0; g < before.ambient.size(); ++g) {
-        of_ambient += std::abs(mixture.ambient[g] - before.ambient[g]);
-    }
-    std::vector<double> of_cells(alpha.size());
-    for (std::size_t i = 0; i < alpha.size(); ++i) {
-        const double fraction = (1 - mixture.beta) * alpha[i] + mixture.beta;
-        of_cells[i] = std::abs(fraction - (1 - before.beta) * before.alpha[i] - before.beta);
-    }
+    const double of_ambient = xt::sum(xt::abs(as_array(mixture.ambient) - as_array(before.ambient)))();
+    const auto fractions = (1 - mixture.beta) * as_array(alpha) + mixture.beta;
+    auto of_cells = vector_of(xt::abs(fractions - (1 - before.beta) * as_array(before.alpha) - before.beta));
     const auto rank = static_cast<std::ptrdiff_t>(quantile * static_cast<double>(of_cells.size() - 1));
     std::nth_element(of_cells.begin(), of_cells.begin() + rank, of_cells.end());
     return std::max(of_ambient, of_cells[rank]);

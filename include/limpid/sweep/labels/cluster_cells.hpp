@@ -13,6 +13,7 @@
 
 #include <limpid/cluster/louvain.hpp>
 #include <limpid/core/counts.hpp>
+#include <limpid/core/detail/expressions.hpp>
 #include <limpid/core/error.hpp>
 #include <limpid/core/matrix.hpp>
 #include <limpid/core/random.hpp>
@@ -48,14 +49,11 @@ inline std::vector<double> bounded_size_factors(const std::vector<double>& total
 template <SparseCounts Counts>
 GeneMoments moments_of_common_genes(const Counts& counts, const std::vector<double>& factors) {
     constexpr double fewest_molecules = 10;
-    std::vector<double> scales(factors.size());
-    for (std::size_t i = 0; i < scales.size(); ++i) scales[i] = 1 / factors[i];
+    const std::vector<double> scales = vector_of(1.0 / as_array(factors));
     const auto normalised = [&](std::size_t cell, double count) { return count * scales[cell]; };
     GeneMoments moments = gene_moments(counts, {}, normalised);
-    for (std::size_t g = 0; g < counts.n_genes(); ++g) {
-        const double molecules = moments.means(0, g) * static_cast<double>(counts.n_cells());
-        if (molecules < fewest_molecules) moments.variances(0, g) = 0;
-    }
+    const Matrix<double> molecules = moments.means * static_cast<double>(counts.n_cells());
+    moments.variances = xt::where(molecules < fewest_molecules, 0.0, moments.variances);
     return moments;
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <limpid/core/blas.hpp>
+#include <limpid/core/detail/expressions.hpp>
 #include <limpid/core/matrix.hpp>
 #include <limpid/core/vector_math.hpp>
 #include <limpid/sweep/profiles.hpp>
@@ -66,12 +67,8 @@ Matrix<T> sum_over_genes(const Matrix<T>& by_gene, const Add& add) {
 template <class T>
 Matrix<T> mean_ratios(const ObservedTypes<T>& types) {
     return sum_over_genes(types.by_gene, [](View<T> sums, View<const T> p) {
-        auto inverses = uninitialised<T>(p.rows, p.cols);
-        auto squares = uninitialised<T>(p.rows, p.cols);
-        for (std::size_t i = 0; i < inverses.size(); ++i) {
-            inverses.data()[i] = 1 / p.data[i];
-            squares.data()[i] = p.data[i] * p.data[i];
-        }
+        const Matrix<T> inverses = T{1} / as_matrix(p);
+        const Matrix<T> squares = as_matrix(p) * as_matrix(p);
         gemm(Product::atb, inverses, squares, sums, /*keep=*/1);
     });
 }
@@ -80,8 +77,7 @@ Matrix<T> mean_ratios(const ObservedTypes<T>& types) {
 template <class T>
 Matrix<T> overlaps(const ObservedTypes<T>& types) {
     return sum_over_genes(types.logs_by_gene, [](View<T> sums, View<const T> logs) {
-        auto roots = uninitialised<T>(logs.rows, logs.cols);
-        for (std::size_t i = 0; i < roots.size(); ++i) roots.data()[i] = logs.data[i] / 2;
+        Matrix<T> roots = as_matrix(logs) / T{2};
         exp_each(roots.data(), roots.size());
         gemm(Product::atb, roots, roots, sums, /*keep=*/1);
     });
