@@ -26,7 +26,7 @@ class Rule:
 
 def is_not_a_macro(_: str, after: str) -> bool:
     """UINT32_MAX, doctest's checks and some intrinsics expand to what we may not write."""
-    return not re.match(r"[A-Z][A-Z0-9_]{2}|_mm", after)
+    return not re.match(r"_?[A-Z][A-Z0-9_]{2}|_mm", after)
 
 
 def is_positional(_: str, after: str) -> bool:

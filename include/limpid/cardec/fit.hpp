@@ -40,7 +40,7 @@ struct Fitted {
     std::vector<std::uint32_t> trained_on;     ///< cells, ascending
     std::size_t too_shallow = 0;               ///< cells that could not be trained on, the held-out ones included
     std::vector<std::uint32_t> batches_apart;  ///< with no cells like the others', and so left uncorrected
-    std::map<std::string, nn::Curve> curves;   ///< the losses of each training
+    std::map<std::string, nn::Curve> curves;   ///< the losses of each training, by the keys of curves.hpp
 };
 
 /// A fit that can stop between any two epochs and go on later with the same result, also after a callback has

@@ -13,9 +13,10 @@ namespace limpid::io {
 /// The name of a file or a folder.
 using Path = std::filesystem::path;
 
-/// An InputError whose message already names its file.
+/// An InputError whose message already names its file. Data made in memory have an empty path, and it is left out.
 struct FileError : InputError {
-    FileError(const Path& file, std::string_view cause) : InputError(fmt::format("{}: {}", file.string(), cause)) {}
+    FileError(const Path& file, std::string_view cause)
+        : InputError(file.empty() ? std::string(cause) : fmt::format("{}: {}", file.string(), cause)) {}
 };
 
 /// Returns `work()`, putting the file's name before any complaint about the input that names no file yet.

@@ -53,12 +53,16 @@ struct Table {
         return place < columns.size() ? &columns[place] : nullptr;
     }
 
+    /// The columns' names, for a message.
+    std::string listed_names() const {
+        constexpr std::size_t most_listed = 60;  // more than in other messages, since the user must pick from them
+        return listed(names(), most_listed);
+    }
+
     /// The column of that name. If there is none, it throws with a list of those that there are.
     const Column& at(std::string_view name) const {
-        constexpr std::size_t most_listed = 60;  // more than in other messages, since the user must pick from them
         if (const Column* column = find(name)) return *column;
-        throw InputError(
-            fmt::format("there is no column {}; the columns are {}", shown(name), listed(names(), most_listed)));
+        throw InputError(fmt::format("there is no column {}; the columns are {}", shown(name), listed_names()));
     }
 
     /// Adds a column, unless one of its name says the same already. One that says otherwise is kept as NAME_input.

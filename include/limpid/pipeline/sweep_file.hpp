@@ -61,9 +61,8 @@ inline io::MatchedTable read_matched(const Path& file, const io::Dataset& data, 
 inline std::optional<io::Groups> read_labels(const SweepJob& job, const io::Dataset& data,
                                              std::vector<Warning>& warnings) {
     if (job.labels.empty() || data.obs.find(job.labels) != nullptr) return std::nullopt;
-    constexpr std::size_t columns_listed = 60;  // as many as io::Table::at lists
     expect(names_a_file(job.labels), "--labels {} is neither a file nor a column; the columns are {}",
-           io::shown(job.labels), io::listed(data.obs.names(), columns_listed));
+           io::shown(job.labels), data.obs.listed_names());
     return io::naming(job.labels,
                       [&] { return io::labels_of(read_matched(job.labels, data, warnings), data.obs.size()); });
 }

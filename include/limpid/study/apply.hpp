@@ -47,10 +47,7 @@ inline KnownBatches known_batches(const Model& model, const std::vector<Input>& 
 
 /// An estimate, in which a cell's embedding is held several times over: as placed, and in the result's arrays.
 inline double bytes_to_place(const Study& study, const Model& model) {
-    constexpr double bytes_of_a_cell = 200;
-    constexpr double bytes_of_a_dimension = 24;
-    const double of_each_cell = bytes_of_a_cell + bytes_of_a_dimension * static_cast<double>(model.dimensions());
-    return static_cast<double>(study.data.obs.size()) * of_each_cell + study.data.bytes_held;
+    return cardec::bytes_to_embed(study.data.obs.size(), model.dimensions()) + study.data.bytes_held;
 }
 
 /// The ascending cells of each panel, by its number. Cells of one panel are embedded together.
@@ -111,7 +108,7 @@ inline Result<EmbeddingSummary> apply(Model model, std::vector<Input> inputs, co
     const io::Path subject = inputs.empty() ? io::Path() : inputs[0].origin;
     const detail::KnownBatches known = detail::known_batches(model, inputs, request);
     Study study = join(std::move(inputs), request.batch, settings, summary);
-    detail::about(subject, [&] { detail::align_genes(model, study); });
+    io::naming(subject, [&] { detail::align_genes(model, study); });
     detail::require_memory(detail::bytes_to_place(study, model), settings.memory, "placing these cells");
 
     Embedded cells = detail::place_cells(model, study, known, settings, summary);

@@ -124,10 +124,10 @@ inline Result<IntegrationSummary> integrate(std::vector<Input> inputs, const Int
     summary.fingerprint = request.provenance.fingerprint;
     const io::Path subject = detail::subject_of(inputs);
     Study study = join(std::move(inputs), request.batch, settings, summary);
-    study.design.held_out = detail::about(subject, [&] { return detail::doublets_of(study.data.obs); });
+    study.design.held_out = io::naming(subject, [&] { return detail::doublets_of(study.data.obs); });
 
     const cardec::Options options = detail::with_settings(request.options, settings, study.data);
-    detail::Fitted fitted = detail::about(subject, [&] { return detail::fit_study(study, options); });
+    detail::Fitted fitted = io::naming(subject, [&] { return detail::fit_study(study, options); });
     detail::summarise_fit(summary, fitted, study);
     if (request.sketch_only) {
         detail::keep_sketch(study, fitted.trained_on, summary.notes);

@@ -114,11 +114,5 @@ io::Json stored_record(const Summary& summary) {
     return stored;
 }
 
-/// Runs `work`, putting the subject before any complaint about the input. Data made in memory may have none.
-template <class Work>
-auto about(const io::Path& subject, const Work& work) {
-    return subject.empty() ? work() : io::naming(subject, work);
-}
-
 }  // namespace detail
 }  // namespace limpid::study

@@ -106,7 +106,7 @@ inline Study join(std::vector<Input> inputs, const std::string& batch_column, co
     io::Groups batches = batch_column.empty() ? detail::batches_by_input(inputs, names, joined.input)
                                               : batches_in(joined.data.obs, batch_column);
     cardec::Design design =
-        detail::about(first_source, [&] { return detail::design_of(joined, batches, settings.feature_type); });
+        io::naming(first_source, [&] { return detail::design_of(joined, batches, settings.feature_type); });
     put(joined.data.obs, io::categorical("batch", batches.names, batches.labels), record.notes);
     return {.data = std::move(joined.data), .design = std::move(design), .batches = std::move(batches.names)};
 }

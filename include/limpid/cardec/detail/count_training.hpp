@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <limpid/cardec/count_model.hpp>
+#include <limpid/cardec/curves.hpp>
 #include <limpid/cardec/detail/assemble.hpp>
 #include <limpid/cardec/detail/count_data.hpp>
 #include <limpid/cardec/detail/count_start.hpp>
@@ -75,9 +76,9 @@ public:
 
     TrainingName name() const {
         if (branch_ == hvg) {
-            return {.caption = "modelling HVG counts", .curve_key = "modelling HVG counts", .stream = 4};
+            return {.caption = "modelling HVG counts", .curve_key = curves::hvg_counts, .stream = 4};
         }
-        return {.caption = "modelling LVG counts", .curve_key = "modelling LVG counts", .stream = 5};
+        return {.caption = "modelling LVG counts", .curve_key = curves::lvg_counts, .stream = 5};
     }
 
     const nn::Trainer<T>& trainer() const { return trainer_; }

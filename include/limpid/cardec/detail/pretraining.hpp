@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include <limpid/cardec/curves.hpp>
 #include <limpid/cardec/detail/autoencoder_fit.hpp>
 #include <limpid/cardec/detail/losses.hpp>
 #include <limpid/cardec/detail/training_stage.hpp>
@@ -19,7 +20,7 @@ public:
         : fit_(std::move(fit)),
           trainer_(fit_.network.parameters, fit_.cells.size(), options.pretraining, name().seed(options.seed)) {}
 
-    static TrainingName name() { return {.caption = "pretraining", .curve_key = "pretraining", .stream = 2}; }
+    static TrainingName name() { return {.caption = "pretraining", .curve_key = curves::pretraining, .stream = 2}; }
     const nn::Trainer<T>& trainer() const { return trainer_; }
     bool finished() const { return trainer_.exhausted() || trainer_.stalled(); }
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <limpid/cardec/curves.hpp>
 #include <limpid/cardec/detail/autoencoder_fit.hpp>
 #include <limpid/cardec/detail/centroids.hpp>
 #include <limpid/cardec/detail/losses.hpp>
@@ -55,7 +56,7 @@ public:
           trainer_(fit_.network.parameters, fit_.cells.size(), options.refinement, name().seed(options.seed)) {}
 
     static TrainingName name() {
-        return {.caption = "refining clusters", .curve_key = "refining clusters", .stream = 3};
+        return {.caption = "refining clusters", .curve_key = curves::refinement, .stream = 3};
     }
     const nn::Trainer<T>& trainer() const { return trainer_; }
     bool finished() const { return trainer_.exhausted() || (trainer_.stalled() && share_moved_ < label_tolerance_); }

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include <limpid/cardec/embed.hpp>
 #include <limpid/cardec/options.hpp>
 #include <limpid/core/any_counts.hpp>
 #include <limpid/core/detail/labels.hpp>
@@ -94,19 +95,16 @@ inline std::size_t sketch_size(double entries_per_cell, std::size_t n_batches, c
 /// An estimate of the peak, in bytes, of a fit on cells with that many entries in all, and of embedding the study.
 inline double memory_needed(const FitInput& input, double trained_entries) {
     // Round allowances, each beside what it mostly covers.
-    constexpr double per_entry = 16;               // the counts, and the HVGs' values both ways round
-    constexpr double per_lvg_entry = 16;           // the LVGs' values both ways round
-    constexpr double per_cell = 200;               // labels, totals and memberships
-    constexpr double per_cell_and_dimension = 24;  // both embeddings, and their copies for writing
-    constexpr double per_gene_and_unit = 40;       // weights, their gradients and Adam's moments
-    constexpr double per_gene_and_batch = 32;      // each batch's moments and factors
+    constexpr double per_entry = 16;           // the counts, and the HVGs' values both ways round
+    constexpr double per_lvg_entry = 16;       // the LVGs' values both ways round
+    constexpr double per_gene_and_unit = 40;   // weights, their gradients and Adam's moments
+    constexpr double per_gene_and_batch = 32;  // each batch's moments and factors
     constexpr double overhead = 5e7;
     const Options& options = input.options;
     const double entry = options.embedding_only ? per_entry : per_entry + per_lvg_entry;
-    const double cell = per_cell + per_cell_and_dimension * static_cast<double>(options.dimensions);
     const double gene = per_gene_and_unit * static_cast<double>(options.hidden) +
                         per_gene_and_batch * static_cast<double>(count_labels(input.design.batch));
-    return entry * trained_entries + cell * static_cast<double>(input.counts.n_cells()) +
+    return entry * trained_entries + bytes_to_embed(input.counts.n_cells(), options.dimensions) +
            gene * static_cast<double>(input.counts.n_genes()) + overhead;
 }
 

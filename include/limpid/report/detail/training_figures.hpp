@@ -12,6 +12,7 @@
 
 #include <fmt/format.h>
 
+#include <limpid/cardec/curves.hpp>
 #include <limpid/report/detail/html.hpp>
 #include <limpid/report/detail/plot.hpp>
 #include <limpid/report/detail/style.hpp>
@@ -20,7 +21,7 @@
 namespace limpid::report::detail {
 
 struct TrainingStage {
-    const char* name;  ///< its key in TrainingPlots::curves
+    std::string_view name;  ///< its key in TrainingPlots::curves
     const char* caption;
 };
 
@@ -29,10 +30,10 @@ inline constexpr const char* reconstruction_caption =
 inline constexpr const char* likelihood_caption = "The negative log-likelihood of a count. It should fall.";
 
 /// In the order of the fit.
-inline constexpr std::array training_stages{TrainingStage{"pretraining", reconstruction_caption},
-                                            TrainingStage{"refining clusters", reconstruction_caption},
-                                            TrainingStage{"modelling HVG counts", likelihood_caption},
-                                            TrainingStage{"modelling LVG counts", likelihood_caption}};
+inline constexpr std::array training_stages{TrainingStage{cardec::curves::pretraining, reconstruction_caption},
+                                            TrainingStage{cardec::curves::refinement, reconstruction_caption},
+                                            TrainingStage{cardec::curves::hvg_counts, likelihood_caption},
+                                            TrainingStage{cardec::curves::lvg_counts, likelihood_caption}};
 
 inline Axis loss_axis(const study::Losses& losses) {
     constexpr double margin_by_range = 0.1;
@@ -73,7 +74,7 @@ inline std::string training_figure(const TrainingStage& stage, const study::Loss
 inline std::string training_figures(const study::TrainingPlots& plots) {
     std::string figures;
     for (const TrainingStage& stage : training_stages) {
-        const auto found = plots.curves.find(stage.name);
+        const auto found = plots.curves.find(std::string(stage.name));
         const bool ran = found != plots.curves.end() && !found->second.training.empty();
         if (ran) figures += training_figure(stage, found->second);
     }

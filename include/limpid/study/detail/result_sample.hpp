@@ -80,7 +80,7 @@ inline ResultSample draw_sample(io::Dataset result, const Model& model, const Sa
 /// The same, with the result's file named in any error.
 inline ResultSample sample_of(io::Dataset result, const Model& model, const Sampling& sampling) {
     const io::Path source = result.source;
-    return about(source, [&] { return draw_sample(std::move(result), model, sampling); });
+    return io::naming(source, [&] { return draw_sample(std::move(result), model, sampling); });
 }
 
 /// The usual PCA of the variable genes, with no correction.
