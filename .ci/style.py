@@ -29,6 +29,11 @@ def is_not_a_macro(_: str, after: str) -> bool:
     return not re.match(r"_?[A-Z][A-Z0-9_]{2}|_mm", after)
 
 
+def is_a_choice(before: str, after: str) -> bool:
+    """A number that belongs to a formula has no reason of its own, and its line says so."""
+    return is_not_a_macro(before, after) and "// formula" not in after.partition("\n")[0]
+
+
 def is_positional(_: str, after: str) -> bool:
     """The tree also holds the fields that were left out, so those written are counted in the text."""
     if not re.match(r"\{\s*(?!\.[a-z_])\S", after):
@@ -83,12 +88,12 @@ RULES = [
     Rule(
         "a decimal constant without a name",
         f"floatLiteral({LIBRARY}, {unless_one_of(0.0, 0.5, 1.0, 2.0)}, {UNNAMED})",
-        is_not_a_macro,
+        is_a_choice,
     ),
     Rule(
         "a whole constant without a name",
         f"integerLiteral({LIBRARY}, {unless_one_of(0, 1, 2)}, {UNNAMED})",
-        is_not_a_macro,
+        is_a_choice,
     ),
     Rule("a public name without a /// comment", f"namedDecl({LIBRARY}, {PUBLIC})", lacks_comment),
 ]

@@ -175,7 +175,7 @@ TEST_CASE("a fit that has failed says so if it is asked to go on") {
     cardec::Fit<float> fit(AnyCounts(support::poisson_counts(50, 30, 1, 2)), {}, {.clusters = 60});
     CHECK_THROWS_AS(fit.finish(), InputError);
     CHECK_FALSE(fit.done());
-    CHECK_THROWS_AS(fit.advance(), Error);
+    CHECK_THROWS_WITH_AS(fit.advance(), "the fit cannot go on after its last error", Error);
 }
 
 }  // namespace cardec_tests

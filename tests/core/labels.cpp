@@ -40,5 +40,5 @@ TEST_CASE("the median leaves out NaN, and is NaN of nothing") {
 TEST_CASE("many barcodes of one count do not move the total of the middle molecule") {
     std::vector<double> totals(500, 1);
     totals.insert(totals.end(), {900, 1000, 1100});
-    CHECK(detail::total_of_middle_molecule(totals) == 1000);
+    CHECK(detail::size_weighted_median(totals) == 1000);
 }

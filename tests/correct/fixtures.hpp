@@ -64,7 +64,7 @@ inline Csr<double> sparse(const Matrix<double>& values) {
 
 inline correct::Correction<double> correction_of(const Sample& sample, std::size_t rounds = 6) {
     const std::vector<double> size_factors(sample.batch.size(), 1);
-    const correct::Cells cells{
+    const correct::BatchedCells cells{
         .batch = sample.batch, .n_batches = sample.batch.back() + 1, .size_factors = size_factors};
     return correct::find_correction(correct::Values(sparse(sample.values)), cells, {.rounds = rounds},
                                     {.components = dimensions});

@@ -92,3 +92,17 @@ TEST_CASE("a type without a trusted floor gets the shared load, as far as its mo
     CHECK(sweep::detail::load_of_type({.shown = 10, .most = 500, .trust = 0, .counts = 1e4}, 100) == 100);
     CHECK(sweep::detail::load_of_type({.shown = 10, .most = 30, .trust = 0, .counts = 1e4}, 100) == 30);
 }
+
+TEST_CASE("a sample of one type has no floor, so its load is that of the empty droplets, if there are any") {
+    support::ExactSample sample;
+    sample.ambient = sample.profiles[0];
+    sample.bulk = sample.profiles[0];
+    for (std::size_t i = 0; i < 200; ++i) sample.add_cell(0, {.own = 1000 + 500.0 * (i % 5), .ambient = 100});
+    const sweep::TypeTotals totals = sweep::type_totals(sample.counts, sample.types, 1);
+    const auto bulk = support::unit(sample.bulk, 1e-9);
+    for (const double of_empties : {60.0, 0.0}) {
+        const auto anchor = sweep::find_anchor(sample.counts, sample.types, totals, sample.soup(of_empties), bulk);
+        CHECK(anchor.trust == 0);
+        CHECK(anchor.load == molecules(of_empties));
+    }
+}

@@ -16,7 +16,7 @@ sweep::Anchor true_anchor(const support::ExactSample& sample, double load) {
 Matrix<double> own_counts_of_single_cells(std::uint32_t seen) {
     support::ExactSample sample;
     for (std::uint32_t type = 0; type < seen; ++type) sample.add_cell(type, {.own = 1800, .ambient = 20});
-    return sweep::detail::own_counts<double>(sample.totals(), true_anchor(sample, 20), sample.ambient);
+    return sweep::detail::own_counts_with_silence<double>(sample.totals(), true_anchor(sample, 20), sample.ambient);
 }
 
 }  // namespace
@@ -54,7 +54,8 @@ TEST_CASE("the odds of silence weigh the genes that are off against those that a
 TEST_CASE("the first profiles are 0 in other types' markers, and the true counts elsewhere") {
     support::ExactSample sample;
     for (std::uint32_t i = 0; i < 300; ++i) sample.add_cell(i % 3, {.own = 2000, .ambient = 100});
-    const auto own = sweep::detail::own_counts<double>(sample.totals(), true_anchor(sample, 100), sample.ambient);
+    const auto own =
+        sweep::detail::own_counts_with_silence<double>(sample.totals(), true_anchor(sample, 100), sample.ambient);
     for (std::size_t k = 0; k < 3; ++k) {
         for (std::size_t g = 0; g < sample.ambient.size(); ++g) {
             const double truth = 100 * 2000 * sample.profiles[k][g];

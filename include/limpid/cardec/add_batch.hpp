@@ -24,7 +24,7 @@ namespace detail {
 /// Copies a matrix of one row to row `number` of another, which grows if it must.
 template <class T>
 void set_row(Matrix<T>& matrix, std::size_t number, const Matrix<T>& row) {
-    add_rows(matrix, number + 1);
+    grow_to_rows(matrix, number + 1);
     copy<T>(row, view(matrix).row_range(number, number + 1));
 }
 

@@ -55,6 +55,7 @@ public:
         check(input_.design, input_.counts.n_cells(), input_.counts.n_genes());
     }
 
+    /// Whether no work is left.
     bool done() const { return std::holds_alternative<Fitted<T>>(stage_); }
 
     /// One epoch, or one step between trainings.
@@ -62,7 +63,7 @@ public:
         std::visit([this](auto& stage) { this->advance_from(stage); }, stage_);
     }
 
-    /// Runs what is left, and gives up the result.
+    /// Runs what is left, and gives up the result, so it is called once.
     Fitted<T> finish() {
         while (!done()) advance();
         return std::get<Fitted<T>>(std::move(stage_));

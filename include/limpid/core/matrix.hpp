@@ -148,7 +148,7 @@ Matrix<To> converted(const Matrix<From>& in) {
 
 /// Adds rows of zeros until there are at least `rows`.
 template <class T>
-void add_rows(Matrix<T>& matrix, std::size_t rows) {
+void grow_to_rows(Matrix<T>& matrix, std::size_t rows) {
     if (rows <= n_rows(matrix)) return;
     auto grown = zeros<T>(rows, n_cols(matrix));
     copy<T>(matrix, view(grown));

@@ -67,10 +67,8 @@ public:
             const double larger = gamma(shape + 1);
             return larger * std::pow(1 - uniform(), 1 / shape);
         }
-        constexpr double shift = 1.0 / 3;  // both are part of the method
-        constexpr double stretch = 9;
-        const double d = shape - shift;
-        const double c = 1 / std::sqrt(stretch * d);
+        const double d = shape - 1.0 / 3;       // formula
+        const double c = 1 / std::sqrt(9 * d);  // formula
         while (true) {
             const double x = normal();
             const double root = 1 + c * x;

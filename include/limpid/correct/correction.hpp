@@ -74,7 +74,7 @@ Correction<T> fixed_correction(Offsets<T> offsets, const Values<T>& values, cons
 }
 
 /// As many as the options allow and the study can fill.
-inline std::size_t number_of_states(const Cells& cells, const Options& options) {
+inline std::size_t number_of_states(const BatchedCells& cells, const Options& options) {
     constexpr std::size_t cells_per_state = 30;  // trades the detail of the offsets against their noise
     constexpr std::size_t most_pairs = 16'384;   // each has an offset for every gene
     const std::size_t n = cells.batch.size();
@@ -84,7 +84,7 @@ inline std::size_t number_of_states(const Cells& cells, const Options& options) 
 
 /// Cells x pairs, from `memberships(first, last)`, which returns r for those cells.
 template <class T, class Memberships>
-Csr<T> members_of_pairs(const Cells& cells, std::size_t states, const Memberships& memberships) {
+Csr<T> members_of_pairs(const BatchedCells& cells, std::size_t states, const Memberships& memberships) {
     std::vector<Csr<T>> parts(ceil_div(cells.batch.size(), cells_per_task));
     for_blocks(cells.batch.size(), cells_per_task, [&](std::size_t first, std::size_t last) {
         const Matrix<T> r = memberships(first, last);
@@ -104,7 +104,7 @@ Csr<T> members_of_pairs(const Cells& cells, std::size_t states, const Membership
 template <class T>
 class LikeCells {
 public:
-    LikeCells(const Values<T>& values, const Cells& cells, const Options& options, const Request& request)
+    LikeCells(const Values<T>& values, const BatchedCells& cells, const Options& options, const Request& request)
         : values_(values), cells_(cells), options_(options), request_(request) {
         options_.states = number_of_states(cells, options);
         // A single batch has nothing to correct, but later batches will need its states.
@@ -195,7 +195,7 @@ private:
     }
 
     const Values<T>& values_;
-    const Cells& cells_;
+    const BatchedCells& cells_;
     Options options_;  // with the rounds and states that this study gets
     const Request& request_;
 };
@@ -204,7 +204,7 @@ private:
 
 /// The correction of `values`, which are usually the scaled variable genes. There must be at least two cells.
 template <class T>
-Correction<T> find_correction(const Values<T>& values, const Cells& cells, const Options& options = {},
+Correction<T> find_correction(const Values<T>& values, const BatchedCells& cells, const Options& options = {},
                               const Request& request = {}) {
     check(options);
     const std::size_t n = values.n_cells();

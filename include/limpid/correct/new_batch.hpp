@@ -12,6 +12,7 @@
 #include <vector>
 
 #include <limpid/core/blas.hpp>
+#include <limpid/core/detail/expressions.hpp>
 #include <limpid/core/detail/statistics.hpp>
 #include <limpid/core/vector_math.hpp>
 #include <limpid/correct/corrector.hpp>
@@ -39,10 +40,10 @@ public:
         require(batch <= corrector.n_batches() && projected.rows > 0 && projected.cols == corrector.centre.size(),
                 "a new batch takes the next number, and needs cells that are projected as the study's were");
         const std::size_t pairs = (batch + 1) * corrector.n_states();
-        add_rows(corrector.finder.shifts, batch + 1);
-        add_rows(corrector.finder.states.log_bonuses, batch + 1);
-        add_rows(corrector.finder.offsets, pairs);
-        add_rows(corrector.offsets, pairs);
+        grow_to_rows(corrector.finder.shifts, batch + 1);
+        grow_to_rows(corrector.finder.states.log_bonuses, batch + 1);
+        grow_to_rows(corrector.finder.offsets, pairs);
+        grow_to_rows(corrector.offsets, pairs);
     }
 
     /// Gives every state the same offset.
@@ -50,7 +51,7 @@ public:
 
     /// Finds the cells' states and the offsets in turn, starting from `shift`.
     Likeness fit_from(const std::vector<T>& shift) {
-        constexpr int rounds = 5;  // trades time against convergence
+        constexpr int rounds = 5;  // fixed, with no test of convergence
         set_shift(shift);
         Likeness likeness;
         for (int round = 0; round < rounds; ++round) {
@@ -93,6 +94,8 @@ private:
         const std::size_t width = projected_.cols;
         const std::vector<T>& mass = totals.mass;
         const View<T> residuals = totals.sums;
+
+        // s, from the residuals S - m c
         std::vector<T> shift(width);
         double weight = shift_ridge;
         for (std::size_t k = 0; k < mass.size(); ++k) {
@@ -101,7 +104,8 @@ private:
             add_scaled(shift.data(), a, residuals[k], width);
             weight += a * mass[k];
         }
-        for (T& x : shift) x /= static_cast<T>(weight);
+        as_array(shift) /= static_cast<T>(weight);
+        // O, from the residuals S - m (c + s)
         for (std::size_t k = 0; k < mass.size(); ++k) add_scaled(residuals[k], -mass[k], shift.data(), width);
 
         add_scaled(shift.data(), 1, corrector_.centre.data(), width);  // stored offsets include the centre

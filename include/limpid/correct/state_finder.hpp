@@ -27,8 +27,8 @@ void subtract_blend(In<T> offsets, In<T> r, std::span<const std::uint32_t> batch
 
 }  // namespace detail
 
-/// Which offset a cell has depends on its states, and the reverse, so the two are iterated, starting from the shift of
-/// its batch.
+/// Which offset a cell has depends on its states, and the reverse, so the two are iterated, starting from the mean
+/// offset of its batch.
 template <class T>
 struct StateFinder {
     States<T> states;

@@ -94,7 +94,7 @@ inline double next_log_bonus(double log_bonus, double observed, double expected,
 template <class T>
 States<T> fit_states(In<T> points, std::span<const std::uint32_t> batch, std::size_t n_batches, const Options& options,
                      std::uint64_t seed) {
-    constexpr int iterations = 12;  // trades time against convergence, as the rough k-means does
+    constexpr int iterations = 12;  // fixed, with no test of convergence, as in the rough k-means
     States<T> states{kmeans<T>(points, options.states, {.iterations = 8, .trials = 2, .seed = seed}).centres,
                      zeros<T>(n_batches, options.states), options.softness};
     to_sphere<T>(states.centres);

@@ -18,7 +18,7 @@
 namespace limpid::correct {
 
 /// What is known of the cells. It borrows both lists.
-struct Cells {
+struct BatchedCells {
     std::span<const std::uint32_t> batch;  ///< of each cell, below `n_batches`
     std::size_t n_batches = 1;
     std::span<const double> size_factors;  ///< each cell's depth over the typical one

@@ -11,7 +11,7 @@
 #include <limpid/core/error.hpp>
 #include <limpid/core/matrix.hpp>
 #include <limpid/core/vector_math.hpp>
-#include <limpid/graph/detail/panels.hpp>
+#include <limpid/graph/detail/packs.hpp>
 
 namespace limpid {
 
@@ -26,15 +26,15 @@ struct Neighbours {
 /// points x queries, so callers with more than about 100,000 points search a sample.
 template <class T>
 Neighbours<T> nearest_neighbours(In<T> points, In<T> queries, std::size_t k) {
-    constexpr std::size_t queries_per_task = 16 * detail::queries_per_group;  // which share each reading of a panel
+    constexpr std::size_t queries_per_task = 16 * detail::queries_per_group;  // which share each reading of a pack
     detail::require(points.cols == queries.cols, "points and queries differ in their number of dimensions");
     k = std::min(k, points.rows);
     Neighbours<T> nearest{uninitialised<std::uint32_t>(queries.rows, k), uninitialised<T>(queries.rows, k)};
     if (k == 0) return nearest;
 
-    const auto panels = detail::as_panels<T>(points);
+    const auto packs = detail::as_packs<T>(points);
     detail::for_blocks(queries.rows, queries_per_task, [&](std::size_t first, std::size_t last) {
-        const auto found = detail::search_panels<T>(panels, queries.row_range(first, last), k);
+        const auto found = detail::search_packs<T>(packs, queries.row_range(first, last), k);
         for (std::size_t query = first; query < last; ++query) {
             for (std::size_t rank = 0; rank < k; ++rank) {
                 const std::uint32_t point = view(found)[query - first][rank];

@@ -52,8 +52,7 @@ struct Parameters {
 /// Draws weights uniformly from +-sqrt(6 / (inputs + outputs)) (Glorot and Bengio 2010).
 template <class T>
 void glorot_uniform(View<T> weights, Random& random) {
-    constexpr double numerator = 6;  // gives them a variance of 2 / (inputs + outputs)
-    const double limit = std::sqrt(numerator / static_cast<double>(weights.rows + weights.cols));
+    const double limit = std::sqrt(6 / static_cast<double>(weights.rows + weights.cols));  // formula
     for (std::size_t i = 0; i < weights.rows; ++i) {
         for (T& weight : weights.row(i)) weight = static_cast<T>(limit * (2 * random.uniform() - 1));
     }

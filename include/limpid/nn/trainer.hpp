@@ -154,7 +154,7 @@ private:
     }
 
     void restart_slower(const Parameters<T>& parameters) {
-        constexpr double slowdown = 10;
+        constexpr double slowdown = 10;             // a large cut, since each try costs an epoch
         constexpr std::size_t most_recoveries = 6;  // at a millionth of the rate, the rate is not the cause
         adam_ = Adam<T>(parameters);
         ++curve_.recoveries;

@@ -26,7 +26,7 @@ namespace limpid::study {
 /// The layout of results. docs/formats.md lists the versions.
 inline constexpr int result_format = 1;
 
-/// Refuses a result whose uns['limpid']['format'] is anything but one number that this version knows.
+/// Refuses a result whose uns['limpid']['format'] is not one number, or is later than this version's.
 inline void check_format(std::span<const std::int64_t> stored) {
     detail::expect(stored.size() == 1 && stored[0] <= result_format,
                    "a later version of limpid wrote it; upgrade to read it");

@@ -75,11 +75,8 @@ private:
 
     /// At e = T a, the second and third cumulants of S are sum 2 w^2 e^2 and sum w^3 (8 e^3 + 4 e^2).
     double skewness(double total) const {
-        constexpr double of_cubes = 8;
-        constexpr double of_squares = 4;
-        constexpr double variance_to_cubed_sd = 1.5;
-        const double third = of_cubes * total * w3_a3_ + of_squares * w3_a2_;
-        return third / (total * std::pow(2 * w2_a2_, variance_to_cubed_sd));
+        const double third = 8 * total * w3_a3_ + 4 * w3_a2_;  // formula
+        return third / (total * std::pow(2 * w2_a2_, 1.5));    // formula
     }
 
     std::vector<double> profile_;

@@ -12,6 +12,7 @@
 #include <limpid/core/chosen_cells.hpp>
 #include <limpid/core/csr.hpp>
 #include <limpid/core/error.hpp>
+#include <limpid/core/vector_math.hpp>
 #include <limpid/sweep/call_cells.hpp>
 #include <limpid/sweep/clean.hpp>
 #include <limpid/sweep/droplets/rank_curve.hpp>
@@ -28,7 +29,7 @@ struct Results {
     Convergence convergence;
     double load = 0;             ///< ambient molecules in a typical cell's droplet
     double load_of_empties = 0;  ///< 0 if there were too few
-    double trust = 1;            ///< near 1 if the cells show the load themselves, 0 if only the empty droplets do
+    double trust = 1;            ///< see Anchor; the published estimator does not measure it, and gives 1
     CleanOptions cleaning;       ///< what `cleaned` gives to its Cleaner
 
     // One for each of `calls.cells`:
@@ -43,6 +44,11 @@ struct Results {
     std::vector<double> removed = {};          ///< molecules that cleaning takes away
 
     std::vector<Warning> warnings = {};  ///< docs/warnings.md lists the codes
+
+    /// Of all the cells' molecules.
+    double share_removed() const {
+        return detail::sum_of(removed.data(), removed.size()) / detail::sum_of(raw_gene_totals.data(), removed.size());
+    }
 };
 
 namespace detail {

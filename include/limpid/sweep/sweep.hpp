@@ -63,7 +63,7 @@ Results<T> fit(const Counts& counts, const Known& known = {}, const Options& opt
     require(*std::max_element(census.totals.begin(), census.totals.end()) > 0, "the matrix holds no counts");
 
     notify(options.progress, {"calling cells"});
-    Sample sample = sort_barcodes(counts, std::move(census), known, options);
+    Sample sample = part_cells_from_empties(counts, std::move(census), known, options);
     const Sketch sketch = choose_sketch(sample, known, options);
     require_memory(bytes_needed(sample, sketch, known), options.memory, "cleaning this sample");
 

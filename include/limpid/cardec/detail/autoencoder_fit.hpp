@@ -96,7 +96,8 @@ correct::Correction<T> correct_batches(const correct::Values<T>& hvgs, const Tra
         .seed = options.seed,
         // By reference, since a callback may keep state.
         .progress = options.progress ? ProgressCallback(std::cref(options.progress)) : nullptr};
-    const correct::Cells known{.batch = cells.batch, .n_batches = cells.n_batches, .size_factors = cells.size_factors};
+    const correct::BatchedCells known{
+        .batch = cells.batch, .n_batches = cells.n_batches, .size_factors = cells.size_factors};
     return correct::find_correction(hvgs, known, options.correction, request);
 }
 

@@ -26,9 +26,9 @@ struct BranchData {
     correct::Values<T> values;
 };
 
-/// Adds `floor` times their mean, so that a gene of a few stray counts does not weigh as a marker does.
-inline void raise_variances(std::span<double> variances, double floor) {
-    const double added = floor * sum_of(variances.data(), variances.size()) / std::max<double>(variances.size(), 1);
+/// Adds that `share` of their mean, so that a gene of a few stray counts does not weigh as a marker does.
+inline void raise_variances(std::span<double> variances, double share) {
+    const double added = share * sum_of(variances.data(), variances.size()) / std::max<double>(variances.size(), 1);
     for (double& variance : variances) variance += added;
 }
 
@@ -41,8 +41,8 @@ GeneScaling<T> scaling_of(const Csr<T>& values, const TrainingCells& cells, cons
         raise_variances(view(moments.variances).row(b), options.variance_floor);
     }
     if (options.scale_within_batches) {  // the last batches may have no cells to train on
-        add_rows(moments.means, cells.n_batches);
-        add_rows(moments.variances, cells.n_batches);
+        grow_to_rows(moments.means, cells.n_batches);
+        grow_to_rows(moments.variances, cells.n_batches);
     }
     return gene_scaling<T>(moments, ceiling_of(options.clip));
 }

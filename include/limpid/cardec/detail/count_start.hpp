@@ -15,6 +15,7 @@
 #include <limpid/cardec/detail/least_squares.hpp>
 #include <limpid/cluster/partition.hpp>
 #include <limpid/core/blas.hpp>
+#include <limpid/core/detail/expressions.hpp>
 #include <limpid/core/detail/statistics.hpp>
 #include <limpid/graph/kmeans.hpp>
 
@@ -22,24 +23,24 @@ namespace limpid::cardec::detail {
 
 /// The cells' pseudobulks, by a rough k-means.
 template <class T>
-Partition like_cells(In<T> embedding, std::uint64_t seed) {
+Partition pseudobulks_of(In<T> embedding, std::uint64_t seed) {
     // These trade a pseudobulk's noise and the time against detail.
-    constexpr std::size_t cells_per_bulk = 20;
-    constexpr std::size_t most_bulks = 256;
-    const std::size_t count = std::clamp<std::size_t>(embedding.rows / cells_per_bulk, 1, most_bulks);
+    constexpr std::size_t cells_per_pseudobulk = 20;
+    constexpr std::size_t most_pseudobulks = 256;
+    const std::size_t count = std::clamp<std::size_t>(embedding.rows / cells_per_pseudobulk, 1, most_pseudobulks);
     return numbered_by_size(kmeans<T>(embedding, count, {.iterations = 5, .trials = 1, .seed = seed}).labels);
 }
 
 /// A hidden unit along one direction: relu(slope * (x - foot)).
 template <class T>
-struct Ramp {
+struct Hinge {
     T foot;
     T slope;
 };
 
-/// The ramp that is off in `share_off` of the `positions`, which it reorders, and nearly 1 at the farthest.
+/// The hinge that is off in `share_off` of the `positions`, which it reorders, and nearly 1 at the farthest.
 template <class T>
-Ramp<T> ramp_over(std::span<T> positions, double share_off) {
+Hinge<T> hinge_over(std::span<T> positions, double share_off) {
     constexpr T least_run = 0.05;  // bounds the slope where the positions hardly differ
     const auto foot =
         positions.begin() + static_cast<std::ptrdiff_t>(share_off * static_cast<double>(positions.size() - 1));
@@ -48,7 +49,7 @@ Ramp<T> ramp_over(std::span<T> positions, double share_off) {
     return {.foot = *foot, .slope = 1 / (run + least_run)};
 }
 
-/// Makes each hidden unit a ramp that rises towards one centre, and is on in the cells that lie farthest that way.
+/// Makes each hidden unit a hinge that rises towards one centre, and is on in the cells that lie farthest that way.
 template <class T>
 void aim_units(CountModel<T>& model, In<T> embedding, std::uint64_t seed) {
     constexpr std::size_t most_cells = 8000;  // trades time against the rarest type that gets a centre
@@ -66,9 +67,9 @@ void aim_units(CountModel<T>& model, In<T> embedding, std::uint64_t seed) {
     const View<T> bias = model.parameters.value(layer.bias);
     for_tasks(count, [&](std::size_t unit) {
         const double share_off = unit % units_per_broad == 0 ? off_in_broad : off_in_narrow;
-        const Ramp<T> ramp = ramp_over(view(positions).row(unit), share_off);
-        for (std::size_t d = 0; d < embedding.cols; ++d) weights[d][unit] = ramp.slope * centres(unit, d);
-        bias[0][unit] = -ramp.slope * ramp.foot;
+        const Hinge<T> hinge = hinge_over(view(positions).row(unit), share_off);
+        for (std::size_t d = 0; d < embedding.cols; ++d) weights[d][unit] = hinge.slope * centres(unit, d);
+        bias[0][unit] = -hinge.slope * hinge.foot;
     });
 }
 
@@ -85,19 +86,19 @@ Targets<T> as_targets(const Matrix<T>& log_rates) {
     };
     std::vector<T> means(n_cols(log_rates));
     nn::sum_rows<T>(log_rates, means.data());
-    for (T& mean : means) mean /= static_cast<T>(n_rows(log_rates));
+    as_array(means) /= static_cast<T>(n_rows(log_rates));
     return {transposed_times, std::move(means)};
 }
 
-/// Sets all the weights of a model of zeros. `log_rates` are those of the `bulks`.
+/// Sets all the weights of a model of zeros. `log_rates` are those of the `pseudobulks`.
 template <class T>
-void start_from_rates(CountModel<T>& model, In<T> embedding, const Partition& bulks, const Matrix<T>& log_rates,
+void start_from_rates(CountModel<T>& model, In<T> embedding, const Partition& pseudobulks, const Matrix<T>& log_rates,
                       std::uint64_t seed) {
     constexpr double ridge = 1;        // there may be fewer pseudobulks than hidden units
     constexpr T first_dispersion = 4;  // a coefficient of variation of a half, beyond Poisson's
     aim_units<T>(model, embedding, seed);
     Matrix<T> mean_units =
-        group_means<T>(model.hidden.predictions(model.parameters, embedding), bulks.labels, bulks.count);
+        group_means<T>(model.hidden.predictions(model.parameters, embedding), pseudobulks.labels, pseudobulks.count);
     fit_least_squares(model.mean, model.parameters, std::move(mean_units), as_targets(log_rates), ridge);
     // At this size, softplus is close to the identity.
     const T bias = model.has_cell_dispersions() ? first_dispersion : std::log(first_dispersion);

@@ -34,7 +34,7 @@ public:
                  std::span<const std::uint32_t> columns) {
         Buffer<Entry>& entries = entries_[row];
         entries.resize(genes.size());
-        // Drops other genes without a branch: write every entry, advance only past those kept.
+        // Drops other genes without an `if`: write every entry, advance only past those kept.
         std::size_t kept = 0;
         for (std::size_t j = 0; j < genes.size(); ++j) {
             const std::uint32_t column = columns[genes[j]];

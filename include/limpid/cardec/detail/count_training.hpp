@@ -125,10 +125,10 @@ private:
         Matrix<T> measured = groups_.measured<T>(genes(), design);
         if (!options.warm_start && !options.batch_term) return {std::move(model), log_factors_of(measured)};
 
-        const Partition bulks = like_cells<T>(cells.embedding, options.seed);
+        const Partition pseudobulks = pseudobulks_of<T>(cells.embedding, options.seed);
         const Rates<T> rates =
-            fit_rates(cells, bulks, std::move(measured), options.batch_term ? Factors::free : Factors::fixed);
-        if (options.warm_start) start_from_rates<T>(model, cells.embedding, bulks, rates.log_rates, options.seed);
+            fit_rates(cells, pseudobulks, std::move(measured), options.batch_term ? Factors::free : Factors::fixed);
+        if (options.warm_start) start_from_rates<T>(model, cells.embedding, pseudobulks, rates.log_rates, options.seed);
         return {std::move(model), log_factors_of(rates.factors)};
     }
 

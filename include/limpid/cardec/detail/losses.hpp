@@ -1,11 +1,20 @@
 #pragma once
 
 // What the autoencoder is trained to lower. Pretraining has the reconstruction alone, and refinement has
-//   alpha KL(p, q) + (2 - alpha) * the mean over the branches of their MSE.
+//   w KL(p, q) + (2 - w) * the mean over the branches of their MSE,
+// where w is Options::cluster_weight, the paper's alpha.
 //
-// A further loss on the embedding is a class like ClusteringLoss, a field of Losses and of LossValues, and a line in
-// AutoencoderStep::add_embedding_losses, with one more in update_narrow_layers if it has weights of its own. The stage
-// that wants it (pretraining.hpp, refinement.hpp) sets that field.
+// To add a loss on the embedding:
+// 1. Here: a class like ClusteringLoss, a field in Losses and in LossValues, and a term in LossValues::watched.
+// 2. A line in AutoencoderStep::add_embedding_losses. The loss sees one random minibatch, and by default only the HVGs'
+//    columns. One that needs chosen cells together must bring them in where nn::Trainer calls the step.
+// 3. The stage that wants it (refinement.hpp, pretraining.hpp) builds its Losses for each epoch, and sets that field.
+// 4. Its weight is a field of Options, with a line in `for_each_field` and in `check` (options.hpp). The program's flag
+//    and the stored record follow from those.
+// 5. tests/cardec/autoencoder_step.cpp checks the gradient by finite differences. Check the new loss alone too, since
+//    the error is measured against the largest gradient.
+// A loss with weights of its own keeps them in its own nn::Parameters and nn::Adam: the autoencoder's are laid out as
+// the model format has them.
 
 #include <cmath>
 #include <cstddef>
@@ -83,10 +92,11 @@ struct Losses {
     std::optional<ClusteringLoss<T>> clustering = {};
 };
 
-/// Those of refinement, under the paper's `alpha`.
+/// Those of refinement.
 template <class T>
-Losses<T> refinement_losses(Matrix<T> target, double alpha) {
-    return {.reconstruction = {.weight = 2 - alpha}, .clustering = ClusteringLoss<T>(std::move(target), alpha)};
+Losses<T> refinement_losses(Matrix<T> target, double cluster_weight) {
+    return {.reconstruction = {.weight = 2 - cluster_weight},
+            .clustering = ClusteringLoss<T>(std::move(target), cluster_weight)};
 }
 
 /// Their values on a minibatch, without their weights.

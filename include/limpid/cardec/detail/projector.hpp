@@ -166,7 +166,7 @@ private:
         const auto scale = static_cast<T>(1 / size_factor);
         entries.columns.resize(cell.size);
         entries.values.resize(cell.size);
-        // Drops other genes without a branch: write every entry, advance only past those kept.
+        // Drops other genes without an `if`: write every entry, advance only past those kept.
         std::size_t kept = 0;
         for (std::size_t j = 0; j < cell.size; ++j) {
             const std::uint32_t slot = slots_[cell.genes[j]];

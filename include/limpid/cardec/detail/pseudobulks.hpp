@@ -33,7 +33,7 @@ Matrix<T> weighted_sums(const CountData<T>& data, std::size_t genes, std::span<c
     const auto add = [&](T* sums, std::size_t cell, const auto& own_genes, const auto& counts) {
         const auto weight = static_cast<T>(pseudobulk_weight(data.size_factors[cell]));
         for (std::size_t j = 0; j < own_genes.size(); ++j) {
-            // Without a branch: a gene outside the model adds 0 to the last column.
+            // Without an `if`: a gene outside the model adds 0 to the last column.
             const std::size_t column = data.columns[own_genes[j]];
             sums[std::min(column, genes - 1)] += weight * counts[j] * static_cast<T>(column != no_column);
         }
@@ -43,11 +43,11 @@ Matrix<T> weighted_sums(const CountData<T>& data, std::size_t genes, std::span<c
 
 /// Groups x pseudobulks: the weighted size factors of the cells that are in both.
 template <class T>
-Matrix<T> exposures(const CountData<T>& data, std::size_t n_groups, const Partition& bulks) {
-    auto exposure = zeros<T>(n_groups, bulks.count);
-    for (std::size_t i = 0; i < bulks.labels.size(); ++i) {
+Matrix<T> exposures(const CountData<T>& data, std::size_t n_groups, const Partition& pseudobulks) {
+    auto exposure = zeros<T>(n_groups, pseudobulks.count);
+    for (std::size_t i = 0; i < pseudobulks.labels.size(); ++i) {
         const double size_factor = data.size_factors[i];
-        exposure(data.groups[i], bulks.labels[i]) += static_cast<T>(pseudobulk_weight(size_factor) * size_factor);
+        exposure(data.groups[i], pseudobulks.labels[i]) += static_cast<T>(pseudobulk_weight(size_factor) * size_factor);
     }
     return exposure;
 }
@@ -79,7 +79,7 @@ public:
 
     /// `group_counts` is groups x genes. The factors have a Gamma prior of mean 1.
     void fit_factors(In<T> group_counts) {
-        constexpr int rounds = 8;      // trades time against convergence
+        constexpr int rounds = 8;      // fixed, with no test of convergence
         constexpr T prior_counts = 3;  // trades the noise in a faint gene's factor against the effect that it misses
         const Matrix<T> observed = owned(group_counts);
         auto expected = uninitialised<T>(n_rows(observed), n_cols(observed));
@@ -144,15 +144,16 @@ enum class Factors { fixed, free };
 
 /// `measured` is groups x the model's genes: 1, or 0 where a group's panel lacks the gene, and its factor then stays 0.
 template <class T>
-Rates<T> fit_rates(const CountData<T>& data, const Partition& bulks, Matrix<T> measured, Factors factors) {
+Rates<T> fit_rates(const CountData<T>& data, const Partition& pseudobulks, Matrix<T> measured, Factors factors) {
     constexpr std::size_t genes_per_task = 256;  // their part of every pseudobulk stays in the cache
     const std::size_t groups = n_rows(measured);
     const std::size_t genes = n_cols(measured);
     const bool fits_factors = factors == Factors::free && groups > 1;
-    const Matrix<T> exposure = exposures(data, groups, bulks);
+    const Matrix<T> exposure = exposures(data, groups, pseudobulks);
     const Matrix<T> group_counts = fits_factors ? weighted_sums(data, genes, data.groups, groups) : Matrix<T>();
     // Each block of the results starts as its input.
-    Rates<T> result{.log_rates = weighted_sums(data, genes, bulks.labels, bulks.count), .factors = std::move(measured)};
+    Rates<T> result{.log_rates = weighted_sums(data, genes, pseudobulks.labels, pseudobulks.count),
+                    .factors = std::move(measured)};
     for_blocks(genes, genes_per_task, [&](std::size_t first, std::size_t last) {
         const View<T> own_rates = view(result.log_rates).col_range(first, last);
         const View<T> own_factors = view(result.factors).col_range(first, last);

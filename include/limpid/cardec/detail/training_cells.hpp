@@ -61,7 +61,8 @@ inline std::vector<double> least_genes_by_batch(const Survey& surveyed, const De
     for (auto& own : detected) {
         auto needed = static_cast<double>(options.least_genes);
         if (options.least_share_of_batch > 0) {
-            needed = std::min(needed, options.least_share_of_batch * total_of_middle_molecule(std::move(own)));
+            const double typical = size_weighted_median(std::move(own));  // empty droplets do not lower it
+            needed = std::min(needed, options.least_share_of_batch * typical);
         }
         least.push_back(std::max(1.0, needed));
     }

@@ -27,9 +27,9 @@ double median(std::vector<T> values) {
     return (*middle + *std::max_element(values.begin(), middle)) / 2.0;
 }
 
-/// The total of the barcode that holds the middle molecule, so that barcodes of a count or two do not decide it.
-/// It is 0 of no barcodes.
-inline double total_of_middle_molecule(std::vector<double> totals) {
+/// The median with each value weighted by itself; 0 of none. Of barcodes' totals, it is that of the barcode which holds
+/// the middle molecule, so that barcodes of a count or two do not decide it.
+inline double size_weighted_median(std::vector<double> totals) {
     if (totals.empty()) return 0;
     double wanted = std::accumulate(totals.begin(), totals.end(), 0.0) / 2;
     auto first = totals.begin();

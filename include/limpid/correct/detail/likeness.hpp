@@ -37,7 +37,7 @@ struct Likeness {
 };
 
 /// Of each batch, the geometric mean of its cells' size factors.
-inline std::vector<double> batch_depths(const Cells& cells) {
+inline std::vector<double> batch_depths(const BatchedCells& cells) {
     const auto sizes = label_sizes(cells.batch, cells.n_batches);
     std::vector<double> logs(cells.n_batches);
     for (std::size_t i = 0; i < cells.batch.size(); ++i) logs[cells.batch[i]] += std::log(cells.size_factors[i]);
@@ -78,7 +78,8 @@ std::vector<Likeness> likenesses(const Csr<T>& members, In<T> raw, In<T> correct
 
 /// For each batch, whether its likeness holds.
 template <class T>
-std::vector<bool> batches_with_like_cells(const Csr<T>& members, In<T> raw, In<T> corrected, const Cells& cells) {
+std::vector<bool> batches_with_like_cells(const Csr<T>& members, In<T> raw, In<T> corrected,
+                                          const BatchedCells& cells) {
     if (cells.n_batches == 1) return {true};
     const auto found = likenesses(members, raw, corrected, cells.n_batches);
     const auto depths = batch_depths(cells);

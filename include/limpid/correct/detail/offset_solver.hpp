@@ -93,10 +93,7 @@ private:
 
     Matrix<double> inverted_system() const {
         constexpr double jitter = 1e-9;  // a state may have no cells
-        auto system = zeros<double>(states_, states_);
-        for (std::size_t b = 0; b < joined_.size(); ++b) {
-            for (std::size_t k = 0; k < states_; ++k) system(k, k) += weights_(b, k);
-        }
+        Matrix<double> system = xt::diag(xt::eval(xt::sum(weights_, {0})));
         const Matrix<double> shares = weights_ / as_column(batch_weights_);
         gemm(Product::atb, weights_, shares, view(system), 1, -1);
         return ridge_inverse(system, jitter);

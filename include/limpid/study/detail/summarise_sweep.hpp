@@ -32,12 +32,6 @@ inline std::vector<double> removed_by_cell(const SweepResults& results) {
     return removed;
 }
 
-/// The same share of all cells together.
-inline double removed_in_all(const SweepResults& results) {
-    const std::size_t n_genes = results.removed.size();
-    return sum_of(results.removed.data(), n_genes) / sum_of(results.raw_gene_totals.data(), n_genes);
-}
-
 /// `shares` are those removed from the type's cells, of which there is at least one.
 inline RemovedFromType removed_from_type(std::string_view name, std::vector<double> shares) {
     constexpr double low_quantile = 0.1;  // the report draws the middle 80% of cells
@@ -125,7 +119,7 @@ inline void summarise_totals(SweepSummary& summary, const Swept& swept) {
     summary.load = rounded(results.load);
     summary.load_of_empties = rounded(results.load_of_empties);
     summary.beta = rounded(results.mixture.beta);
-    summary.removed = rounded(removed_in_all(results));
+    summary.removed = rounded(results.share_removed());
     summary.iterations = results.convergence.iterations;
     summary.converged = results.convergence.converged;
 }

@@ -27,9 +27,9 @@ io::Column column_of(const char* name, std::size_t rows, const ValueOf& value_of
 }
 
 inline float percent_of(float part, float total) {
-    constexpr float all = 100;
+    constexpr float percent = 100;
     constexpr float least_total = 1e-30F;  // so that a cell without counts gets 0
-    return all * part / std::max(total, least_total);
+    return percent * part / std::max(total, least_total);
 }
 
 /// The columns of obs.

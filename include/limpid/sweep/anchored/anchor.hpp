@@ -6,11 +6,18 @@
 //
 // 1. The genes that a type does not express lie at one level against the soup, its floor, and the floor's height is
 //    the type's contamination (floors.hpp). What is left after the swapped molecules (beta.hpp) is the load it shows.
-// 2. Faint expression can pass for a floor. Some load is assured all the same, by the empty droplets or by counts that
-//    do not grow with depth, and each floor earns a trust between 0 and 1 (trust.hpp).
+// 2. Faint expression does two kinds of harm. It lifts a true floor a little, so a load just above the empties' is read
+//    as theirs (`without_faint_expression`). And it can pass for a floor where there is none. Some load is assured all
+//    the same, by the empty droplets or by counts that do not grow with depth, and each floor earns a trust between 0
+//    and 1 (trust.hpp).
 // 3. Each type votes for its assured load, plus the trusted part of whatever more it shows. The weighted median of the
 //    votes is the sample's load, since droplets of one run hold like amounts of soup whatever cell is in them.
 // 4. A type leaves the sample's load for its own as far as its floor is trusted: freely downwards, but little upwards.
+//    Even without trust, it gets no more than its most depleted genes allow.
+//
+// Without empty droplets, `load_of_empties` is 0 throughout: the soup's profile is a blend of the types
+// (soup_from_cells.hpp), and only depth can assure a load. In a sample of one type, no gene lies far enough below the
+// soup to make a floor, so the trust is 0 and the load is the empties', or 0 if there are none.
 //
 // Doubts are settled towards the lower load, since soup that is left harms less than expression that is removed.
 
@@ -37,7 +44,7 @@ struct Anchor {
     double load = 0;              ///< ambient molecules in a typical cell's droplet
     std::vector<double> loads;    ///< the same for each type
     double beta = 0;              ///< the share of molecules that were swapped in from the whole library
-    double trust = 0;             ///< near 1 if the cells show the load themselves, 0 if only the empty droplets do
+    double trust = 0;             ///< from 0 to 1, that the types' floors are contamination and not expression
     std::vector<double> ambient;  ///< the soup's profile
 };
 

@@ -41,11 +41,10 @@ struct AnchoredFit {
 
 namespace detail {
 
-/// Where the EM starts: the anchor's contamination, and what that leaves of each type.
+/// Where the EM starts: the anchor's contamination, and each type's `profiles`, given as counts.
 template <class T>
-Mixture<T> first_mixture(const TypeTotals& totals, const Anchor& anchor, const std::vector<double>& bulk) {
-    Matrix<T> profiles = own_counts<T>(totals, anchor, bulk);
-    for_tasks(totals.n_types(), [&](std::size_t k) {
+Mixture<T> first_mixture(Matrix<T> profiles, const Anchor& anchor, const std::vector<double>& bulk) {
+    for_tasks(n_rows(profiles), [&](std::size_t k) {
         const auto profile = view(profiles).row(k);
         set_profile(profile, [&](std::size_t g) { return profile[g]; });
     });
@@ -119,7 +118,8 @@ AnchoredFit<T> fit_anchored(const Counts& cells, Labelling<T>& labelling, const 
                             const std::vector<double>& bulk, std::span<const std::uint32_t> groups = {},
                             const AnchoredOptions& options = {}, const ProgressCallback& progress = {}) {
     Anchor anchor = find_anchor(cells, labelling.singlets, labelling.totals, soup, bulk);
-    Mixture<T> start = detail::first_mixture<T>(labelling.totals, anchor, bulk);
+    Matrix<T> own_counts = detail::own_counts_with_silence<T>(labelling.totals, anchor, bulk);
+    Mixture<T> start = detail::first_mixture(std::move(own_counts), anchor, bulk);
 
     std::vector<CellFit>& fits = labelling.fits;
     const std::vector<Evidence> evidence = detail::evidence_of_cells(cells, fits, start, anchor);

@@ -127,6 +127,7 @@ inline Floor find_floor(std::span<const double> observed, double molecules, cons
     const std::vector<Candidate> candidates = candidates_for_floor(observed, molecules, profile);
     const double envelope = lower_envelope(candidates, molecules);
     const double most_height = headroom * envelope;
+    constexpr double just_above = 2;  // times the floor's top: the band where faint expression would show
     Floor floor{.height = nearest_pile(candidates, start * envelope, most_height), .most_height = most_height};
     for (const Candidate& gene : candidates) {
         if (!gene.can_show(floor.height)) continue;
@@ -135,7 +136,7 @@ inline Floor find_floor(std::span<const double> observed, double molecules, cons
             floor.genes.push_back(gene.gene);
             floor.counts += gene.observed;
             floor.mass += gene.share;
-        } else if (gene.observed <= 2 * top) {
+        } else if (gene.observed <= just_above * top) {
             floor.mass_above += gene.share;
         }
     }

@@ -43,6 +43,7 @@ inline std::size_t second_type(const CellFit& fit) { return fit.guest == no_type
 /// with twice the `load` of its type.
 template <class T>
 Evidence evidence_of(const Mixture<T>& mixture, double load, const CellArrays<T>& cell, const CellFit& fit) {
+    constexpr double headroom = 2;  // on its type's load, since one cell may hold more
     const T* host = view(mixture.profiles)[fit.type];
     const T* guest = view(mixture.profiles)[second_type(fit)];
     const double total = sum_of(cell.counts, cell.size);
@@ -50,7 +51,7 @@ Evidence evidence_of(const Mixture<T>& mixture, double load, const CellArrays<T>
     for (std::size_t j = 0; j < cell.size; ++j) {
         const std::size_t g = cell.genes[j];
         if (host[g] + guest[g] > 0) continue;
-        const double foreign = 2 * load * mixture.ambient[g] + mixture.beta * total * mixture.bulk[g];
+        const double foreign = headroom * load * mixture.ambient[g] + mixture.beta * total * mixture.bulk[g];
         counts += std::min<double>(cell.counts[j], ForeignLimit::at(foreign));
     }
     return {.counts = static_cast<float>(counts), .total = static_cast<float>(total)};

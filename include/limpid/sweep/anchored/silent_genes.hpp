@@ -77,8 +77,10 @@ inline constexpr double most_strays = 2;
 inline bool is_depleted(const GeneLevel& level, double lenience) {
     constexpr double most_ratio = 0.6;     // to the typical count
     constexpr double least_shortfall = 7;  // even of a count of 0: an expressed gene may be missed by chance
+    constexpr double deviations = 2;       // of the count's own noise, on top of that
+    constexpr double most_waived = 0.5;    // of the shortfall, at full lenience
     if (level.count > most_ratio * level.typical) return false;
-    const double needed = (least_shortfall + 2 * std::sqrt(level.count)) * (1 - lenience / 2);
+    const double needed = (least_shortfall + deviations * std::sqrt(level.count)) * (1 - most_waived * lenience);
     return level.typical - level.count >= needed;
 }
 
@@ -98,8 +100,9 @@ inline bool is_likelier_off(const GeneLevel& level, double prior_odds) {
     // The shape is the foreign count in percent of the typical one: the lower, the less exactly it need fit.
     constexpr double percent = 100;
     constexpr double most_shape = 25;  // the foreign count is never taken to be known better than to a fifth
+    // The prior odds are bounded, so that the gene's own count always has a say.
     constexpr double least_odds = 0.5;
-    constexpr double most_odds = 8;  // so that the gene's own count always has a say
+    constexpr double most_odds = 8;
     const double shape = std::clamp(percent * level.foreign / level.typical, 1.0, most_shape);
     const double if_off = log_negative_binomial(level.count, level.foreign, shape);
     const double odds_of_on = 1 / std::clamp(prior_odds, least_odds, most_odds);
@@ -111,7 +114,7 @@ inline bool is_likelier_off(const GeneLevel& level, double prior_odds) {
 inline bool is_silent(GeneLevel level, double prior_odds) {
     constexpr double typical_per_stray = 12;  // fewer strays are overlooked in a rare gene
     constexpr double most_ratio = 8;  // to the foreign count: a count beyond this and the slack is always expression
-    constexpr double slack = 6;
+    constexpr double slack = 6;       // counts, since a ratio means little where the foreign count is near 0
     const double lenience = lenience_of(prior_odds);
     level.foreign += lenience * std::min(level.typical / typical_per_stray, most_strays);
     if (level.count > most_ratio * level.foreign + slack || !is_depleted(level, lenience)) return false;
@@ -145,7 +148,7 @@ inline double own_count(const GeneLevel& level, double pooled_count) {
 
 /// Types x genes: each type's own counts, and 0 for its silent genes.
 template <class T>
-Matrix<T> own_counts(const TypeTotals& totals, const Anchor& anchor, const std::vector<double>& bulk) {
+Matrix<T> own_counts_with_silence(const TypeTotals& totals, const Anchor& anchor, const std::vector<double>& bulk) {
     constexpr std::size_t genes_per_task = 256;  // long runs of each type's row
     const std::size_t types = totals.n_types();
     std::vector<double> odds(types);

@@ -22,12 +22,6 @@ inline std::string percent_text(double share) {
     return concat(std::lround(percent * share), '%');
 }
 
-template <class T>
-double share_removed(const Results<T>& results) {
-    const std::size_t genes = results.removed.size();
-    return sum_of(results.removed.data(), genes) / sum_of(results.raw_gene_totals.data(), genes);
-}
-
 /// Warnings, in the order in which they are given.
 struct WarningList {
     std::vector<Warning> warnings;
@@ -62,12 +56,12 @@ void warn_of_input(const Results<T>& results, WarningList& list) {
 /// Of what came out.
 template <class T>
 void warn_of_outcome(const Results<T>& results, WarningList& list) {
-    constexpr double most_removed = 0.25;
-    constexpr double most_doublets = 0.15;
-    constexpr double fewest_cells = 50;
+    constexpr double most_removed = 0.25;   // beyond it, a small error in the load is a large one in faint genes
+    constexpr double most_doublets = 0.15;  // more points to an overloaded run
+    constexpr double fewest_cells = 50;     // fewer hardly cluster
     const auto& fits = results.fits;
     const auto cells = static_cast<double>(fits.size());
-    const double removed = share_removed(results);
+    const double removed = results.share_removed();
     const double doublets = std::count_if(fits.begin(), fits.end(), std::mem_fn(&CellFit::is_doublet));
     const auto emptied = std::count(results.totals.begin(), results.totals.end(), 0.F);
     list.add_if(removed > most_removed, "heavy_contamination", percent_text(removed),

@@ -43,7 +43,7 @@ struct SketchFit {
 template <class T, SparseCounts Counts>
 Labelling<T> label_sketch(const Counts& cells, const Sketch& sketch, const Sample& sample, const Options& options) {
     constexpr double soup_pseudocount = 50;  // CellSweep's, for a
-    const std::vector<double> bulk = pooled_profile(sample.census.gene_totals);
+    const std::vector<double>& bulk = sample.bulk;
     const std::vector<double> ambient = sample.soup.usable() ? as_profile(sample.soup.totals, soup_pseudocount) : bulk;
     const std::size_t given = count_given_labels(sketch.labels);
     if (given > 0) return refine_labels<T>(cells, sketch.labels, given, /*dissolve=*/false, ambient, bulk);
@@ -55,9 +55,8 @@ Labelling<T> label_sketch(const Counts& cells, const Sketch& sketch, const Sampl
 template <class T, SparseCounts Counts>
 SketchFit<T> estimate_anchored(const Counts& cells, Labelling<T> labelling, const Sketch& sketch, const Sample& sample,
                                const Options& options) {
-    const std::vector<double> bulk = pooled_profile(sample.census.gene_totals);
-    AnchoredFit<T> fit =
-        fit_anchored(cells, labelling, sample.soup, bulk, sketch.load_groups, options.anchored, options.progress);
+    AnchoredFit<T> fit = fit_anchored(cells, labelling, sample.soup, sample.bulk, sketch.load_groups, options.anchored,
+                                      options.progress);
     return {.mixture = std::move(fit.mixture),
             .convergence = fit.convergence,
             .load = fit.anchor.load,

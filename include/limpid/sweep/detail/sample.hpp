@@ -18,6 +18,7 @@
 #include <limpid/sweep/droplets/soup.hpp>
 #include <limpid/sweep/mixture.hpp>
 #include <limpid/sweep/options.hpp>
+#include <limpid/sweep/profiles.hpp>
 
 namespace limpid::sweep::detail {
 
@@ -40,6 +41,7 @@ struct Sample {
     RankCurve rank_curve;
     Calls calls;
     Soup soup;
+    std::vector<double> bulk;  ///< the profile of the whole library
 };
 
 /// The options of one step, with the seed of the whole fit.
@@ -63,7 +65,7 @@ inline Cells empty_droplets(const Census& census, const Cells& cells) {
 /// Calls the cells unless they are known, and measures the soup in the rest. That is not the soup which the calling
 /// tested against: it has lost the cells below the knee, and gained the empty droplets above it.
 template <SparseCounts Counts>
-Sample sort_barcodes(const Counts& counts, Census census, const Known& known, const Options& options) {
+Sample part_cells_from_empties(const Counts& counts, Census census, const Known& known, const Options& options) {
     RankCurve curve(census.totals);
     Calls calls = known.is_cell.empty() ? call_cells_on(counts, census, curve, with_seed(options.calling, options.seed))
                                         : given_calls(known.is_cell);
@@ -72,10 +74,12 @@ Sample sort_barcodes(const Counts& counts, Census census, const Known& known, co
             "no barcode with counts is a cell; check the cell calls");
     const bool typical_only = options.estimator == Estimator::anchored;
     Soup soup = measure_soup(counts, census, empty_droplets(census, calls.cells), typical_only);
+    std::vector<double> bulk = pooled_profile(census.gene_totals);
     return {.census = std::move(census),
             .rank_curve = std::move(curve),
             .calls = std::move(calls),
-            .soup = std::move(soup)};
+            .soup = std::move(soup),
+            .bulk = std::move(bulk)};
 }
 
 }  // namespace limpid::sweep::detail

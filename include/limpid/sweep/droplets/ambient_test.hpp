@@ -52,8 +52,9 @@ struct AmbientTest {
 /// Measures the departures of the clear `cells`, and of the empty droplets near the typical load.
 template <SparseCounts Counts>
 AmbientTest calibrated_test(const Barcodes<Counts>& all, const Soup& soup, const Band& cells, double knee) {
+    constexpr double least_loads = 0.5;  // shallower barcodes are not typical empty droplets
     Departure departure(soup.totals, knee);
-    const Band empties = band_between(all, soup.load / 2, std::min(most_loads_untested * soup.load, knee));
+    const Band empties = band_between(all, least_loads * soup.load, std::min(most_loads_untested * soup.load, knee));
     const double of_empties = std::max(mean_departure(all, empties, departure), 0.0);
     const double of_cells = cells.sample.empty() ? 0 : median(departure.of(all.counts, all.census, cells.sample));
     return {std::move(departure), of_empties, of_cells};
@@ -90,10 +91,11 @@ inline bool is_large_empty(const AmbientTest& test, const Soup& soup, double tot
 template <SparseCounts Counts>
 Cells cells_by_test(const Barcodes<Counts>& all, const Soup& soup, double knee, double false_discovery) {
     constexpr double least_rescuing_score = 2.5;  // at any rate; the rule is lenient where most of the tested are cells
+    constexpr double knees_untested = 2;          // a barcode this far above the knee is a cell, however like the soup
     const auto& totals = all.census.totals;
     const Band cells = band_between(all, knee, INFINITY);
     const AmbientTest test = calibrated_test(all, soup, cells, knee);
-    const double surely_cell = 2 * knee;
+    const double surely_cell = knees_untested * knee;
     const Cells tested = barcodes_between(all.census, lowest_tested(soup, cells, knee), surely_cell);
 
     const std::vector<double> departures = test.departure.of(all.counts, all.census, tested);

@@ -51,11 +51,12 @@ Band band_between(const Barcodes<Counts>& all, double low, double high) {
 template <SparseCounts Counts>
 double mean_departure(const Barcodes<Counts>& all, const Band& band, const Departure& departure) {
     constexpr double most_deviations = 30;  // so many that only a true outlier is cut, however skewed the noise is
+    constexpr double most_depth = 2;        // times the typical total, for a barcode's weight
     const auto departures = departure.of(all.counts, all.census, band.sample);
     double sum = 0;
     double all_pairs = tiny_double;
     for (std::size_t i = 0; i < departures.size(); ++i) {
-        const double total = std::min(all.census.totals[band.sample[i]], 2 * band.typical);
+        const double total = std::min(all.census.totals[band.sample[i]], most_depth * band.typical);
         const double pairs = total * std::max(total - 1, 0.0);
         sum += pairs * std::min(departures[i], 1 + most_deviations * departure.noise(total));
         all_pairs += pairs;

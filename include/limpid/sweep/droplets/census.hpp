@@ -67,7 +67,7 @@ inline Cells barcodes_between(const Census& census, double low, double high) {
 
 /// The total of a typical one of the barcodes, each weighted by its molecules.
 inline double typical_total(const Census& census, std::span<const std::uint32_t> barcodes) {
-    return total_of_middle_molecule(take(census.totals, barcodes));
+    return size_weighted_median(take(census.totals, barcodes));
 }
 
 /// At most `most` of the barcodes, at random and in an order that depends only on their counts.

@@ -103,7 +103,9 @@ inline std::optional<Knee> knee_near(const RankCurve& curve, double expected_cel
     const auto nearer = [&](double a, double b) { return miss(a) < miss(b); };
     const auto nearest = std::min_element(knees.begin(), knees.end(), nearer);
     if (nearest != knees.end() && miss(*nearest) <= std::log(widest_miss)) return Knee{*nearest};
-    const double cut = std::max(order_of_magnitude_cut(curve, expected_cells), curve.total_of(2 * expected_cells));
+    constexpr double most_excess = 2;  // of the cells called over those expected, when no knee supports them
+    const double lowest_cut = curve.total_of(most_excess * expected_cells);
+    const double cut = std::max(order_of_magnitude_cut(curve, expected_cells), lowest_cut);
     return Knee{.total = cut, .weak = true};
 }
 

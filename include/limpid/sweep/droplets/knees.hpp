@@ -52,7 +52,8 @@ struct Valley {
 
 /// The first valley that the growth clearly climbs out of.
 inline std::optional<Valley> first_valley(const RankCurve& curve, std::span<const Growth> growth) {
-    constexpr double least_gain = 1.3;  // in rank, so that a handful of barcodes is not taken for a population
+    constexpr double least_gain = 1.3;      // in rank, so that a handful of barcodes is not taken for a population
+    constexpr double errors_of_a_rise = 2;  // so that noise in the counts of barcodes makes no valley
     double lowest = INFINITY;
     std::size_t first_step = 0;
     std::size_t last_step = 0;
@@ -64,7 +65,7 @@ inline std::optional<Valley> first_valley(const RankCurve& curve, std::span<cons
             lowest = here.rate;
             continue;
         }
-        const bool risen = here.rate - 2 * here.error > least_turn * lowest;
+        const bool risen = here.rate - errors_of_a_rise * here.error > least_turn * lowest;
         const bool populous = here.rank_after > least_gain * curve.rank_at(first_step);
         if (risen && populous) return Valley{(first_step + last_step) / 2, growth.subspan(i)};
     }

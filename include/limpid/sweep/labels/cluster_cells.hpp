@@ -104,7 +104,8 @@ Partition cluster_cells(const Counts& counts, const std::vector<double>& totals,
     detail::require(least > 0 && options.resolution > 0,
                     "clustering needs genes, components, neighbours and a resolution above zero");
     const std::size_t n = counts.n_cells();
-    if (n < 2 * options.neighbours) return numbered_by_size(std::vector<std::uint32_t>(n));
+    const bool room_for_two_clusters = n >= 2 * options.neighbours;
+    if (!room_for_two_clusters) return numbered_by_size(std::vector<std::uint32_t>(n));
 
     const Matrix<float> points = detail::directions_of(detail::principal_components(counts, totals, options));
     const auto neighbours = nearest_neighbours<float>(points, options.neighbours);

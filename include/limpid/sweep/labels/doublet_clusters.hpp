@@ -25,9 +25,11 @@ struct Parents {
 
 /// Whether the cluster is small enough, and its cells deep enough.
 inline bool has_size_of_doublets(const TypeTotals& totals, std::size_t cluster, const Parents& parents) {
-    constexpr double spare_cells = 20;    // beyond half of the smaller parent, which may be one part of a split type
+    constexpr double most_share = 0.5;    // of the smaller parent's cells
+    constexpr double spare_cells = 20;    // beyond that, since the parent may be one part of a split type
     constexpr double least_depth = 0.65;  // of the parents' sum, where a single cell would have about half
-    const double most_cells = 0.5 * std::min(totals.cells[parents.first], totals.cells[parents.second]) + spare_cells;
+    const double smaller_parent = std::min(totals.cells[parents.first], totals.cells[parents.second]);
+    const double most_cells = most_share * smaller_parent + spare_cells;
     const double both_depths = totals.depth(parents.first) + totals.depth(parents.second);
     return totals.cells[cluster] <= most_cells && totals.depth(cluster) >= least_depth * both_depths;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-// The inside of the exact search for neighbours. Points are stored in panels, dimension by dimension, so that one
-// vector holds the same coordinate of several points, and each panel is scored against a group of queries at once.
+// The inside of the exact search for neighbours. Points are stored in packs, dimension by dimension, so that one
+// vector holds the same coordinate of several points, and each pack is scored against a group of queries at once.
 // A point p scores |p|^2 / 2 - p.q for a query q, which orders points as their distance from q does.
 
 #include <cmath>
@@ -19,32 +19,32 @@
 namespace limpid::detail {
 
 /// Two of the widest vectors of floats.
-inline constexpr std::size_t points_per_panel = 32;
+inline constexpr std::size_t points_per_pack = 32;
 
 /// As many as there are registers for their scores.
 inline constexpr std::size_t queries_per_group = 8;
 
-/// One panel a row: its points' coordinates dimension by dimension, then half their squared norms. The last panel is
+/// One pack a row: its points' coordinates dimension by dimension, then half their squared norms. The last pack is
 /// filled up with points of infinite norm, which no query finds.
 template <class T>
-Matrix<T> as_panels(In<T> points) {
-    constexpr std::size_t points_per_task = 32 * points_per_panel;  // whole panels, and a point is only a short copy
-    const std::size_t n_panels = ceil_div(points.rows, points_per_panel);
-    const std::size_t half_norms = points.cols * points_per_panel;  // where they start in a panel
-    auto panels = zeros<T>(n_panels, half_norms + points_per_panel);
-    const auto column_of = [&](std::size_t i) { return view(panels)[i / points_per_panel] + i % points_per_panel; };
+Matrix<T> as_packs(In<T> points) {
+    constexpr std::size_t points_per_task = 32 * points_per_pack;  // whole packs, and a point is only a short copy
+    const std::size_t n_packs = ceil_div(points.rows, points_per_pack);
+    const std::size_t half_norms = points.cols * points_per_pack;  // where they start in a pack
+    auto packs = zeros<T>(n_packs, half_norms + points_per_pack);
+    const auto column_of = [&](std::size_t i) { return view(packs)[i / points_per_pack] + i % points_per_pack; };
     for_blocks(points.rows, points_per_task, [&](std::size_t first, std::size_t last) {
         for (std::size_t i = first; i < last; ++i) {
             T* column = column_of(i);
-            for (std::size_t d = 0; d < points.cols; ++d) column[d * points_per_panel] = points[i][d];
+            for (std::size_t d = 0; d < points.cols; ++d) column[d * points_per_pack] = points[i][d];
             column[half_norms] = dot(points[i], points[i], points.cols) / 2;
             require(std::isfinite(column[half_norms]), "point ", i, " has a coordinate that is not finite");
         }
     });
-    for (std::size_t i = points.rows; i < n_panels * points_per_panel; ++i) {
+    for (std::size_t i = points.rows; i < n_packs * points_per_pack; ++i) {
         column_of(i)[half_norms] = std::numeric_limits<T>::infinity();
     }
-    return panels;
+    return packs;
 }
 
 /// Borrows the best points so far of consecutive queries: k for each, in order of ascending score.
@@ -80,25 +80,25 @@ template <class T>
 
 }  // namespace limpid::detail
 
-#define LIMPID_KERNELS <limpid/graph/detail/panels.inl>
+#define LIMPID_KERNELS <limpid/graph/detail/packs.inl>
 #include <limpid/core/simd/for_each_isa.inl>
 
 namespace limpid::detail {
 
 /// Each query's k nearest points, nearest first, on the calling thread. Rows beyond the queries' are padding.
 template <class T>
-Matrix<std::uint32_t> search_panels(In<T> panels, In<T> queries, std::size_t k) {
+Matrix<std::uint32_t> search_packs(In<T> packs, In<T> queries, std::size_t k) {
     const std::size_t n_padded = ceil_div(queries.rows, queries_per_group) * queries_per_group;
     auto padded = zeros<T>(n_padded, queries.cols);
     copy(queries, view(padded));
     std::vector<T> scores(n_padded * k, std::numeric_limits<T>::infinity());
     auto found = zeros<std::uint32_t>(n_padded, k);
     const Shortlists<T> lists{scores.data(), found.data(), k};
-    for (std::size_t panel = 0; panel < panels.rows; ++panel) {
-        const std::size_t first_point = panel * points_per_panel;
+    for (std::size_t pack = 0; pack < packs.rows; ++pack) {
+        const std::size_t first_point = pack * points_per_pack;
         for (std::size_t query = 0; query < n_padded; query += queries_per_group) {
             const T* group = view(padded)[query];
-            LIMPID_DISPATCH(scan_panel(panels[panel], first_point, group, queries.cols, lists.from(query)));
+            LIMPID_DISPATCH(scan_pack(packs[pack], first_point, group, queries.cols, lists.from(query)));
         }
     }
     return found;

@@ -1,4 +1,4 @@
-// The kernel of the exact search for neighbours; panels.hpp describes its data.
+// The kernel of the exact search for neighbours; packs.hpp describes its data.
 
 /// Whether any lane is under `bound`.
 template <class T>
@@ -20,12 +20,12 @@ template <class T>
     return any;
 }
 
-/// Scores `Vectors` vectors of a panel's points, from the one at `columns`, for a group of queries. The loops over
+/// Scores `Vectors` vectors of a pack's points, from the one at `columns`, for a group of queries. The loops over
 /// queries and vectors are unrolled so that the scores stay in registers; only those that enter a list leave them.
 template <std::size_t Vectors, class T>
 [[gnu::always_inline]] inline void scan_columns(const T* columns, std::size_t first_point, const T* queries,
                                                 std::size_t dims, const detail::Shortlists<T>& lists) {
-    constexpr std::size_t stride = detail::points_per_panel;
+    constexpr std::size_t stride = detail::points_per_pack;
     const T* half_norms = columns + dims * stride;
     Vec<T> scores[detail::queries_per_group][Vectors];
 #pragma GCC unroll 8
@@ -54,12 +54,12 @@ template <std::size_t Vectors, class T>
     }
 }
 
-/// Offers each point of a panel to a group of queries, which lie one after another with `dims` coordinates each.
+/// Offers each point of a pack to a group of queries, which lie one after another with `dims` coordinates each.
 template <class T>
-void scan_panel(const T* panel, std::size_t first_point, const T* queries, std::size_t dims,
-                const detail::Shortlists<T>& lists) {
+void scan_pack(const T* pack, std::size_t first_point, const T* queries, std::size_t dims,
+               const detail::Shortlists<T>& lists) {
     constexpr std::size_t vectors = lanes<T> == 16 ? 2 : 1;  // AVX-512 has the registers for two scores a query
-    for (std::size_t column = 0; column < detail::points_per_panel; column += vectors * lanes<T>) {
-        scan_columns<vectors>(panel + column, first_point + column, queries, dims, lists);
+    for (std::size_t column = 0; column < detail::points_per_pack; column += vectors * lanes<T>) {
+        scan_columns<vectors>(pack + column, first_point + column, queries, dims, lists);
     }
 }
