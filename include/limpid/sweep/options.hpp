@@ -33,7 +33,7 @@ struct Options {
     AnchoredOptions anchored = {};
     PublishedOptions published = {};
     std::uint64_t seed = default_seed;  ///< takes the place of those in `calling` and `clustering`
-    double memory = usable_memory();    ///< the budget, in bytes
+    double memory = usable_memory();    ///< in bytes; too little is refused, and it never changes the result
     ProgressCallback progress = {};
 };
 

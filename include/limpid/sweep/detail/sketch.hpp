@@ -5,14 +5,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
 #include <limpid/core/any_counts.hpp>
 #include <limpid/core/chosen_cells.hpp>
-#include <limpid/core/detail/labels.hpp>
 #include <limpid/sweep/detail/sample.hpp>
 #include <limpid/sweep/droplets/census.hpp>
 #include <limpid/sweep/mixture.hpp>
@@ -28,19 +25,14 @@ struct Sketch {
     std::vector<std::uint32_t> load_groups = {};  ///< likewise
 };
 
-/// The matrix's entries for each cell, those of the empty droplets included.
-inline double entries_per_cell(const Sample& sample) {
-    return sample.census.stored / static_cast<double>(sample.calls.cells.size());
-}
-
-/// Very deep cells make for a smaller sketch.
+/// Very deep cells make for a smaller sketch. The memory budget has no say, since the result depends on the sketch.
 inline std::size_t sketch_size(const Sample& sample, const Options& options) {
     constexpr double most_entries = 1e8;        // bounds the time and the memory of the fit
-    constexpr double budget_per_entry = 64;     // bytes; four times what an entry needs
     constexpr std::size_t fewest_cells = 5000;  // however deep, so that rare types are still found
-    if (options.estimator == Estimator::published) return sample.calls.cells.size();
-    const double entries = std::min(most_entries, options.memory / budget_per_entry);
-    const auto affordable = static_cast<std::size_t>(entries / entries_per_cell(sample));
+    const std::size_t cells = sample.calls.cells.size();
+    if (options.estimator == Estimator::published) return cells;
+    const double entries_per_cell = sample.census.stored / static_cast<double>(cells);  // the empties' too
+    const auto affordable = static_cast<std::size_t>(most_entries / entries_per_cell);
     return std::min(options.sketch, std::max(affordable, fewest_cells));
 }
 
@@ -64,25 +56,6 @@ inline Sketch choose_sketch(const Sample& sample, const Known& known, const Opti
     return sketch;
 }
 
-/// How many profiles there will be.
-inline double expected_types(const Sketch& sketch, const Known& known) {
-    constexpr double usual_clusters = 40;  // a guess, since they are not yet found
-    if (known.labels.empty()) return usual_clusters;
-    const auto sizes = label_sizes(sketch.labels, most_types);
-    return static_cast<double>(most_types - std::count(sizes.begin(), sizes.end(), 0));
-}
-
-/// An estimate of the fit's peak.
-inline double bytes_needed(const Sample& sample, const Sketch& sketch, const Known& known) {
-    constexpr double per_entry = 16;          // of the sketch: its copy, and its variable genes by cell and by gene
-    constexpr double per_type_and_gene = 48;  // the totals, the classifier's tables and the EM's
-    constexpr double per_barcode = 40;        // the census, and lists of barcodes
-    const auto genes = static_cast<double>(sample.census.gene_totals.size());
-    return per_entry * entries_per_cell(sample) * static_cast<double>(sketch.barcodes.size()) +
-           per_type_and_gene * expected_types(sketch, known) * genes +
-           per_barcode * static_cast<double>(sample.census.totals.size());
-}
-
 /// Where each of the `barcodes` stands in the `ascending` list, which holds them all.
 inline std::vector<std::uint32_t> places_in(const Cells& ascending, const Cells& barcodes) {
     std::vector<std::uint32_t> places;
@@ -93,12 +66,18 @@ inline std::vector<std::uint32_t> places_in(const Cells& ascending, const Cells&
     return places;
 }
 
-/// Returns `use(cells)`, where the cells are the `barcodes` as a matrix in memory. Those on disk are copied for the
-/// time of the call; a caller's own matrix never is.
+/// Whether the counts are read from disk, so that the sketch is copied. A caller's own matrix never is.
+template <SparseCounts Counts>
+bool needs_copy(const Counts& counts) {
+    if constexpr (std::is_same_v<Counts, AnyCounts>) return !counts.resident();
+    return false;
+}
+
+/// Returns `use(cells)`, where the cells are the `barcodes` as a matrix in memory. Any copy lasts for the call.
 template <SparseCounts Counts, class Use>
 auto with_cells_in_memory(const Counts& counts, const Cells& barcodes, const Use& use) {
     if constexpr (std::is_same_v<Counts, AnyCounts>) {
-        if (!counts.resident()) {
+        if (needs_copy(counts)) {
             Cells ascending = barcodes;
             std::sort(ascending.begin(), ascending.end());
             const AnyCounts copied = held_in_memory(select_cells(counts, ascending));

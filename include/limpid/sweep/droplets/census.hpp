@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -30,6 +31,7 @@ struct Census {
     std::vector<double> gene_totals;  ///< molecules of each gene
     double stored = 0;                ///< entries of the matrix
     bool whole = true;                ///< whether every count is a whole number
+    std::vector<std::uint32_t> entries = {};  ///< stored for each barcode
 };
 
 namespace detail {
@@ -97,15 +99,14 @@ Census take_census(const Counts& counts) {
     detail::require(n > 0 && width > 0 && n < UINT32_MAX && width < too_many_genes,
                     "the matrix is empty or beyond 2^32 barcodes or 2^28 genes");
 
-    // Two more tallies follow those of the genes.
-    const std::size_t fractional_tally = width;
-    const std::size_t stored_tally = width + 1;
+    const std::size_t fractional_tally = width;  // follows those of the genes
     std::vector<std::uint32_t> keys(n);
+    std::vector<std::uint32_t> entries(n);
     const auto count = [&](double* tallies, std::size_t barcode, const auto& genes, const auto& values) {
         const detail::Content content = detail::content_of(genes, values);
         keys[barcode] = content.key;
+        entries[barcode] = static_cast<std::uint32_t>(genes.size());
         tallies[fractional_tally] += !content.whole;
-        tallies[stored_tally] += static_cast<double>(genes.size());
         double total = 0;
         for (std::size_t j = 0; j < genes.size(); ++j) {
             total += values[j];
@@ -113,12 +114,14 @@ Census take_census(const Counts& counts) {
         }
         return total;
     };
-    FirstPass<double> pass = first_pass<double>(counts, width + 2, count);
+    FirstPass<double> pass = first_pass<double>(counts, width + 1, count);
+    const double stored = std::accumulate(entries.begin(), entries.end(), 0.0);
     return {.totals = std::move(pass.totals),
             .keys = std::move(keys),
             .gene_totals = {pass.tallies.data(), pass.tallies.data() + width},
-            .stored = pass.tallies[stored_tally],
-            .whole = pass.tallies[fractional_tally] == 0};
+            .stored = stored,
+            .whole = pass.tallies[fractional_tally] == 0,
+            .entries = std::move(entries)};
 }
 
 }  // namespace limpid::sweep
