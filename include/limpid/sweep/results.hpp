@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -97,5 +98,14 @@ AnyCounts cleaned(const Counts& counts, const Results<T>& results) {
     };
     return {results.fits.size(), counts.n_genes(), std::move(lend)};
 }
+
+/// Temporary results would be gone before the cells are read.
+template <class T, SparseCounts Counts>
+AnyCounts cleaned(const Counts& counts, const Results<T>&& results) = delete;
+
+/// So would temporary counts, unless they are AnyCounts, whose source is shared.
+template <class T, SparseCounts Counts>
+AnyCounts cleaned(const Counts&& counts,
+                  const Results<T>& results) requires(!std::is_same_v<Counts, AnyCounts>) = delete;
 
 }  // namespace limpid::sweep
