@@ -90,4 +90,26 @@ TEST_CASE("chosen genes are decoded as they are among all") {
     }
 }
 
+TEST_CASE("a gene that is asked for more than once fills each of its columns, whether it is modelled or not") {
+    auto model = usual_results().model;
+    const auto unmodelled = static_cast<std::uint32_t>(model.n_genes());
+    model.gene_shares.push_back(-1);
+    const std::vector genes{model.genes[cardec::hvg][3], model.genes[cardec::lvg][7], unmodelled};
+    const std::vector<std::uint32_t> asked{0, 1, 2, 0, 2, 1, 0};
+    const AnyCounts::Block observed(
+        Csr<>{.width = model.n_genes(), .offsets = {0, 1}, .indices = {unmodelled}, .values = {5}});
+    const auto first_cell = [&](cardec::Quantity quantity, const std::vector<std::uint32_t>& chosen) {
+        std::vector<float> values(chosen.size());
+        const cardec::Decoder<float> decode(model, quantity, chosen);
+        decode(view(usual_results().embedding).row_range(0, 1), usual_results().size_factors.data(), &observed,
+               {values.data(), 1, values.size()});
+        return values;
+    };
+    CHECK(first_cell(cardec::Quantity::counts, genes).back() == 5);
+    for (const auto quantity : {cardec::Quantity::counts, cardec::Quantity::zscores, cardec::Quantity::dispersions}) {
+        const std::vector<float> once_each = first_cell(quantity, genes);
+        CHECK(first_cell(quantity, limpid::detail::take(genes, asked)) == limpid::detail::take(once_each, asked));
+    }
+}
+
 }  // namespace cardec_tests

@@ -27,12 +27,12 @@ enum class Quantity {
 template <class T>
 class Decoder {
 public:
-    /// `genes[j]` becomes column j of the output.
-    Decoder(const Model<T>& model, Quantity quantity, std::span<const std::uint32_t> genes)
-        : quantity_(quantity), width_(genes.size()) {
+    /// `genes[j]` becomes column j of the output. A gene may be named more than once.
+    Decoder(const Model<T>& model, Quantity quantity, std::span<const std::uint32_t> genes) : quantity_(quantity) {
         const std::vector<std::uint32_t> columns = detail::columns_of(genes, model.n_genes());
         detail::require(model.can_decode(),
                         "the model was fitted with --embedding-only, so it cannot decode; fit it again without that");
+        sources_ = detail::take(columns, genes);
         unmodelled_columns_ = columns;
         for (std::size_t branch = 0; branch < model.network.n_branches(); ++branch) {
             add_branch(model, branch, columns);
@@ -44,7 +44,7 @@ public:
     /// quantity is the dispersion.
     void operator()(In<T> embedding, const double* size_factors, const AnyCounts::Block* observed,
                     View<float> out) const {
-        detail::require(out.rows == embedding.rows && out.cols == width_,
+        detail::require(out.rows == embedding.rows && out.cols == sources_.size(),
                         "the output must have a row for each cell and a column for each gene");
         fill(out, 0);
         for (const Part& part : parts_) {
@@ -54,6 +54,7 @@ public:
             std::visit(write, part.readout);
         }
         if (observed != nullptr && quantity_ != Quantity::dispersions) copy_unmodelled(*observed, out);
+        copy_repeats(out);
     }
 
 private:
@@ -121,8 +122,15 @@ private:
         }
     }
 
+    void copy_repeats(View<float> out) const {
+        for (std::size_t column = 0; column < out.cols; ++column) {
+            if (sources_[column] == column) continue;
+            for (std::size_t i = 0; i < out.rows; ++i) out[i][column] = out[i][sources_[column]];
+        }
+    }
+
     Quantity quantity_;
-    std::size_t width_;
+    std::vector<std::uint32_t> sources_;  // of each column: the one that its gene is decoded into, usually itself
     std::vector<Part> parts_;
     std::vector<std::uint32_t> unmodelled_columns_;  // of each gene that is asked for and has no readout
 };
