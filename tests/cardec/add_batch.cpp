@@ -1,4 +1,7 @@
+#include <string>
+
 #include <limpid/cardec/add_batch.hpp>
+#include <limpid/cardec/storage.hpp>
 #include <limpid/metrics/mixing.hpp>
 
 #include "cardec/fixtures.hpp"
@@ -29,6 +32,18 @@ TEST_CASE("under z-scores within batches, a known batch that is added anew lands
     const auto again = cardec::embed(model, first_batch, std::vector<std::uint32_t>(first_batch.n_cells(), 3));
     const auto before = take_rows<float>(results.embedding, limpid::detail::indices_below(first_batch.n_cells()));
     CHECK(support::largest_difference(again.embedding, before) < 1e-3);
+}
+
+TEST_CASE("an error in a sampled batch gives the caller's number of the cell") {
+    constexpr std::size_t n = 8000;  // more than are sampled
+    const std::size_t bad = Random(default_seed).sample(n, 5000)[4000];
+    const AnyCounts counts(with_one_bad_cell(n, bad));
+    const std::string message = concat("cell ", bad, " has a negative or non-finite value; give raw counts");
+    for (auto model : {usual_results().model, published_results().model}) {
+        const auto before = save(model);
+        CHECK_THROWS_WITH_AS(add_batch(model, counts, 3), message.c_str(), InputError);
+        CHECK(save(model) == before);
+    }
 }
 
 }  // namespace cardec_tests

@@ -88,6 +88,16 @@ inline Matrix<float> decoded(const cardec::Results<float>& results,
     return decoded(results, quantity, limpid::detail::indices_below(results.model.n_genes()));
 }
 
+/// Cells with the usual study's genes and one count each, of which one is negative.
+inline Csr<> with_one_bad_cell(std::size_t n, std::size_t bad) {
+    Csr<> counts{.width = usual.genes};
+    for (std::size_t cell = 0; cell < n; ++cell) {
+        counts.push(cell % usual.genes, cell == bad ? -1 : 1);
+        counts.end_cell();
+    }
+    return counts;
+}
+
 inline bool all_finite(const Matrix<float>& values) { return xt::all(xt::isfinite(values)); }
 
 /// Gives every weight and bias a value, so that no gradient vanishes by symmetry.

@@ -7,12 +7,12 @@
 #include <span>
 #include <vector>
 
+#include <limpid/cardec/detail/checked_counts.hpp>
 #include <limpid/cardec/detail/projector.hpp>
 #include <limpid/cardec/embed.hpp>
 #include <limpid/cardec/model.hpp>
 #include <limpid/cardec/options.hpp>
 #include <limpid/core/any_counts.hpp>
-#include <limpid/core/detail/check_counts.hpp>
 #include <limpid/core/detail/statistics.hpp>
 #include <limpid/correct/new_batch.hpp>
 #include <limpid/preprocess/scaling.hpp>
@@ -35,7 +35,6 @@ void scale_new_batch(Model<T>& model, const AnyCounts& cells, std::size_t batch,
     const SizeFactor size_factor(model, measured);
     std::vector<double> factors(cells.n_cells());
     for_cells(cells, [&](std::size_t i, const auto& genes, const auto& values) {
-        check_cell(i, genes, values, model.n_genes());
         factors[i] = size_factor({genes.data(), values.data(), genes.size()});
     });
     for (std::size_t branch = 0; branch < model.network.n_branches(); ++branch) {
@@ -62,7 +61,7 @@ bool add_batch(Model<T>& model, const AnyCounts& counts, std::size_t batch, std:
                     "a new batch takes the next number, and there may be at most ", most_batches);
 
     const detail::SerialBlas serial;
-    const AnyCounts cells = select_cells(counts, Random(seed).sample(counts.n_cells(), most_cells));
+    const AnyCounts cells = select_cells(detail::checked(counts), Random(seed).sample(counts.n_cells(), most_cells));
     if (model.scaling.within_batches) detail::scale_new_batch(model, cells, batch, measured);
     const std::vector<std::uint32_t> labels(cells.n_cells(), static_cast<std::uint32_t>(batch));
     const detail::Projected<T> projected = detail::Projector<T>(model, measured).all(cells, labels);

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include <limpid/cardec/detail/checked_counts.hpp>
 #include <limpid/cardec/detail/gain.hpp>
 #include <limpid/cardec/detail/projector.hpp>
 #include <limpid/cardec/model.hpp>
@@ -79,13 +80,14 @@ Embedded<T> embed(const Model<T>& model, const AnyCounts& counts, std::span<cons
                     "each cell needs one of the model's batches; add a new one with add_batch");
 
     const detail::SerialBlas serial;
+    const AnyCounts checked = detail::checked(counts);
     const detail::Projector<T> projector(model, measured);
     const std::vector<std::uint32_t> first_batch(cells_per_task);
     Embedded<T> cells{.embedding = uninitialised<T>(n, model.network.embedding_width()),
                       .size_factors = std::vector<double>(n)};
     const auto embed_block = [&](std::size_t first, std::size_t last) {
         const auto own_batch = batch.empty() ? std::span(first_batch) : batch.subspan(first);
-        detail::Projected<T> projected = projector.block(counts, first, last, own_batch);
+        detail::Projected<T> projected = projector.block(checked, first, last, own_batch);
         std::copy(projected.size_factors.begin(), projected.size_factors.end(), &cells.size_factors[first]);
         detail::embed_projected<T>(model, projected.values, own_batch, view(cells.embedding).row_range(first, last));
     };

@@ -12,7 +12,6 @@
 #include <limpid/cardec/model.hpp>
 #include <limpid/core/any_counts.hpp>
 #include <limpid/core/chosen_cells.hpp>
-#include <limpid/core/detail/check_counts.hpp>
 #include <limpid/core/sparse_product.hpp>
 #include <limpid/core/vector_math.hpp>
 
@@ -59,7 +58,8 @@ struct Projected {
     std::vector<double> size_factors;
 };
 
-/// It borrows the model, of which it reads all but the correction and the count models.
+/// It borrows the model, of which it reads all but the correction and the count models. The counts that it is
+/// given must have been checked (checked_counts.hpp).
 template <class T>
 class Projector {
 public:
@@ -148,7 +148,6 @@ private:
                  double* size_factors) const {
         Entries entries;
         for (std::size_t i = 0; i < out.rows; ++i) {
-            check_cell(i, block.genes(i), block.counts(i), model_.n_genes());
             const CellArrays<float> cell{block.genes(i).data(), block.counts(i).data(), block.genes(i).size()};
             size_factors[i] = size_factor_(cell);
             for (std::size_t branch = 0; branch < model_.network.n_branches(); ++branch) {
