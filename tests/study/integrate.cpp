@@ -75,6 +75,27 @@ TEST_CASE("doublets and shallow cells are embedded but not trained on, and only 
     CHECK(summary.warnings[0].message.starts_with("30 of 330 cells"));
 }
 
+TEST_CASE("doublets are not trained on when inputs spell their flags differently, or have none") {
+    constexpr std::size_t marked = 10;  // the first cells of each input that has flags
+    const auto flagged = [](std::size_t batch, auto yes, auto no) {
+        std::vector values(batch_size, no);
+        std::fill_n(values.begin(), marked, yes);
+        io::Dataset data = simulated(batch);
+        data.obs.columns.push_back({"is_doublet", values});
+        return study::Input{data};
+    };
+    const study::Input booleans = flagged(0, std::uint8_t{1}, std::uint8_t{0});
+    const study::Input integers = flagged(1, std::int64_t{1}, std::int64_t{0});
+    const study::Input floats = flagged(0, 1.F, 0.F);
+    const study::Input without{simulated(2)};
+    for (const auto& inputs : {std::vector{booleans, integers, without}, std::vector{floats, integers, without}}) {
+        const auto result = study::integrate(inputs, embedding_only());
+        CHECK(result.summary.trained_on == 3 * batch_size - 2 * marked);
+        CHECK(result.data.obs.at("trained_on").text(batch_size) == "False");
+    }
+    CHECK_REFUSED(study::integrate({flagged(0, 0.75, 0.0)}, embedding_only()), "obs['is_doublet'] holds '0.75'");
+}
+
 TEST_CASE("a sketch holds only the cells trained on, and says which they were") {
     study::IntegrateRequest request = embedding_only();
     request.options.sketch = 100;

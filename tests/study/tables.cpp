@@ -1,5 +1,7 @@
 #include <limpid/study/tables.hpp>
 
+#include <cmath>
+
 #include "study/fixtures.hpp"
 
 using namespace study_fixtures;
@@ -51,5 +53,33 @@ TEST_CASE("each cluster's best marker is one of its type's") {
     for (std::size_t cell = 0; cell < clusters.size(); cell += 29) {
         const Marker& best = tables.markers.at(clusters[cell]).at(0);
         CHECK(tables.genes.symbols[best.gene].starts_with(data.obs.at("cell_type").text(cell)));
+    }
+}
+
+TEST_CASE("doublets are left out of pseudobulks whatever the type and spelling of their flags") {
+    const std::vector<io::Column> spellings{
+        {"is_doublet", std::vector<std::int64_t>{0, 0, 1, 0, 0}},
+        {"is_doublet", std::vector<float>{0, NAN, 1, -0.F, 0}},
+        {"is_doublet", std::vector<double>{0, 0, 1, NAN, 0}},
+        {"is_doublet", io::Strings{"FALSE", "NA", "TRUE", "", "nan"}},
+        {"is_doublet", io::Strings{"0.0", "0.00", " 1.0", "<NA>", "None"}},
+        categories("is_doublet", {"F", "", "T", "f", "no"}),
+        {.name = "is_doublet", .values = std::vector<std::int64_t>{0, 1, 1, 0, 0}, .missing = {0, 1, 0, 0, 0}},
+        {.name = "is_doublet", .values = io::Flags{0, 1, 1, 0, 0}, .missing = {0, 1, 0, 0, 0}}};
+    for (std::size_t i = 0; i < spellings.size(); ++i) {
+        CAPTURE(i);
+        io::Dataset data = five_cells();
+        data.obs.columns.push_back(spellings[i]);
+        const study::Tables tables = study::tables(data);
+        CHECK(tables.pseudobulks.size() == 3);
+        CHECK(tables.pseudobulks.at(0).counts == Sums{4, 1, 6});
+    }
+}
+
+TEST_CASE("a value of is_doublet that is no flag is refused by name") {
+    for (const std::string value : {"Singlet", "0.5", "2", "10", "1.01", "true.0"}) {
+        io::Dataset data = five_cells();
+        data.obs.columns.push_back(categories("is_doublet", {"0", "1", value, "0", "0"}));
+        CHECK_REFUSED(study::tables(data), "obs['is_doublet'] holds '" + value + "'");
     }
 }

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,7 @@
 #include <limpid/core/any_counts.hpp>
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/dataset/dataset.hpp>
+#include <limpid/dataset/flags.hpp>
 #include <limpid/dataset/format.hpp>
 
 namespace limpid::study::detail {
@@ -36,12 +38,23 @@ inline io::Groups complete_groups(const io::Column& column) {
     return groups;
 }
 
-/// Which cells obs['is_doublet'] marks; none if there is no such column.
+/// What a value in a column of obs says.
+inline bool flag_in(const io::Column& column, std::string_view text) {
+    const std::optional<bool> flag = io::parse_flag(text);
+    expect(flag.has_value(), "obs['{}'] holds {}; it should be true or false", column.name, io::shown(text));
+    return *flag;
+}
+
+/// Which cells obs['is_doublet'] marks, whatever its type; none if there is no such column. A cell whose value is
+/// missing is not a doublet.
 inline io::Flags doublets_of(const io::Table& obs) {
     io::Flags is_doublet(obs.size());
     const io::Column* column = obs.find("is_doublet");
     if (column == nullptr) return is_doublet;
-    for (std::size_t cell = 0; cell < obs.size(); ++cell) is_doublet[cell] = column->text(cell) == "True";
+    for (std::size_t cell = 0; cell < obs.size(); ++cell) {
+        const std::string text = column->text(cell);
+        is_doublet[cell] = !io::spells_missing(text) && flag_in(*column, text);
+    }
     return is_doublet;
 }
 

@@ -4,15 +4,14 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/dataset/dataset.hpp>
-#include <limpid/dataset/flags.hpp>
 #include <limpid/dataset/format.hpp>
+#include <limpid/study/detail/annotations.hpp>
 #include <limpid/sweep/sweep.hpp>
 
 namespace limpid::study::detail {
@@ -31,10 +30,7 @@ inline io::Flags cells_called_in(const io::Column& column) {
     const bool true_means_cell = column.name == "in_tissue";
     io::Flags means_cell;
     for (const std::string_view text : answers.names) {
-        const std::optional<bool> answer = io::parse_flag(text);
-        expect(answer.has_value(), "obs['{}'] holds {}; it should be true or false", column.name,
-               io::shown(io::lower(text)));
-        means_cell.push_back(answer == true_means_cell);
+        means_cell.push_back(flag_in(column, io::lower(text)) == true_means_cell);
     }
     return take(means_cell, answers.labels);
 }
