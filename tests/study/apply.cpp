@@ -55,3 +55,32 @@ TEST_CASE("genes that only the model has are added after the input's, and half o
     const io::Dataset few = with_genes(simulated(2), limpid::detail::indices_below(40));
     CHECK_REFUSED(study::apply(model_of(reference()), {{few}}), "of the model's 100 variable genes");
 }
+
+TEST_CASE("a new batch in two inputs with different genes is one batch, and applying it again moves no cell") {
+    io::Dataset few = with_genes(simulated(2), genes_without_every(5));
+    io::Dataset most = simulated(2);
+    io::keep_cells(few, limpid::detail::indices_below(30));
+    io::keep_cells(most, limpid::detail::indices_where(batch_size, [](std::uint32_t cell) { return cell >= 30; }));
+    const std::vector<study::Input> inputs{{few, "few", "winter"}, {most, "most", "winter"}};
+    const auto first = study::apply(model_of(reference()), inputs);
+    CHECK(model_of(first).batch_names == Texts{"spring", "autumn", "winter"});
+    CHECK(model_of(first).n_batches() == 3);
+    CHECK(agreement_with_types(first) > 0.9);
+
+    const auto again = study::apply(model_of(first), inputs);
+    CHECK(embedding_of(again) == embedding_of(first));
+    CHECK(again.summary.notes == Texts{"The model knows these batches, and its offsets were used: 'winter'."});
+
+    const Matrix<float> of_most_alone = embedding_of(study::apply(model_of(reference()), {inputs[1]}));
+    const Matrix<float> of_both = embedding_of(first);
+    CHECK(support::largest_difference(std::span(&of_both(30, 0), of_most_alone.size()), of_most_alone) < 1e-3);
+}
+
+TEST_CASE("an input that is only called as one of the model's batches is stored under a name of its own") {
+    const auto first = study::apply(model_of(reference()), {{simulated(2), "spring"}});
+    CHECK(model_of(first).batch_names == Texts{"spring", "autumn", "spring-1"});
+    CHECK(first.summary.notes == Texts{"The model has a batch 'spring' already, so the new one is called 'spring-1'."});
+    const std::string stored_as = first.data.obs.at("batch").text(0);
+    const auto again = study::apply(model_of(first), {{simulated(2), "spring", stored_as}});
+    CHECK(embedding_of(again) == embedding_of(first));
+}

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -23,7 +24,8 @@
 namespace limpid::study {
 
 /// How to place new cells. A batch keeps the model's offsets if the column `batch` or an Input's `batch` gives it the
-/// name of one of the model's. Any other, and every batch that is only named after its input, gets offsets of its own.
+/// name of one of the model's. Any other, and every batch that is only named after its input, gets offsets of its own,
+/// under a name that no other batch of the model has.
 struct ApplyRequest {
     std::string batch = {};  ///< a column of obs; by default each input is a batch
     OutputOptions output = {};
@@ -43,6 +45,26 @@ inline KnownBatches known_batches(const Model& model, const std::vector<Input>& 
         if (named) known.try_emplace(name, b);
     }
     return known;
+}
+
+/// An input that only happens to be called as one of the model's batches is another batch, and must be stored under
+/// another name. It gets the next free of NAME-1, NAME-2, ...
+inline void rename_namesakes(std::vector<Input>& inputs, const Model& model, const KnownBatches& known,
+                             Record& record) {
+    const io::Strings names = names_of(inputs);
+    io::Strings all_names = as_strings(model.batch_names);
+    for (const auto name : names) all_names.push_back(name);
+    const io::Strings unique = io::made_unique(all_names);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+        Input& input = inputs[i];
+        input.name = names[i];
+        const bool names_a_new_batch = input.batch.empty() && !known.contains(input.name);
+        const std::string_view free_name = unique[model.batch_names.size() + i];
+        if (!names_a_new_batch || free_name == input.name) continue;
+        record.notes.push_back(fmt::format("The model has a batch {} already, so the new one is called {}.",
+                                           io::shown(input.name), io::shown(free_name)));
+        input.name = free_name;
+    }
 }
 
 /// An estimate, in which a cell's embedding is held several times over: as placed, and in the result's arrays.
@@ -68,32 +90,52 @@ inline void note_reused_batches(const io::Strings& names, Record& record) {
         fmt::format("The model knows these batches, and its offsets were used: {}.", io::listed(names)));
 }
 
-/// Embeds the study's cells, and adds to the model the batches that are not `known`.
-inline Embedded place_cells(Model& model, const Study& study, const KnownBatches& known, const Settings& settings,
-                            Record& record) {
-    Embedded placed = room_for_cells(model, study.data.obs.size());
+/// Fits the offsets of a new batch, which takes the model's next number. Returns what cardec::add_batch does.
+/// That takes one panel, so the one with the most cells stands for the batch. All cells on the genes that the panels
+/// share would do a little better where the panels are nearly alike, and far worse where one is much smaller.
+inline bool add_offsets(Model& model, const Study& study, const CellsByPanel& batch, std::uint64_t seed) {
+    const auto n_cells = [](const auto& panel) { return panel.second.size(); };
+    const auto& [panel, cells] = *std::ranges::max_element(batch, {}, n_cells);
+    const AnyCounts counts = select_cells(study.data.counts, cells);
+    return cardec::add_batch(model, counts, model.n_batches(), study.design.measured[panel], seed);
+}
+
+/// Adds to the model the batches that are not `known`. Returns its number for each of the study's batches.
+inline std::vector<std::uint32_t> add_batches(Model& model, const Study& study, const KnownBatches& known,
+                                              std::uint64_t seed, Record& record) {
     const std::vector<CellsByPanel> batches = cells_by_batch(study);
+    std::vector<std::uint32_t> numbers;
     io::Strings reused;
     io::Strings apart;
     for (std::size_t b = 0; b < batches.size(); ++b) {
         const std::string name(study.batches[b]);
-        for (const auto& [panel, cells] : batches[b]) {
-            const AnyCounts counts = select_cells(study.data.counts, cells);
-            const auto& measured = study.design.measured[panel];
-            const auto number = known.contains(name) ? known.at(name) : static_cast<std::uint32_t>(model.n_batches());
-            if (known.contains(name)) {
-                reused.push_back(name);
-            } else {
-                const bool joined = cardec::add_batch(model, counts, number, measured, settings.seed);
-                if (!joined) apart.push_back(name);
-                model.batch_names.push_back(name);
-            }
-            const std::vector<std::uint32_t> numbers(cells.size(), number);
-            place_rows(cardec::embed(model, counts, numbers, measured, settings.progress), cells, placed);
+        if (known.contains(name)) {
+            numbers.push_back(known.at(name));
+            reused.push_back(name);
+        } else {
+            numbers.push_back(static_cast<std::uint32_t>(model.n_batches()));
+            const bool joined = add_offsets(model, study, batches[b], seed);
+            if (!joined) apart.push_back(name);
+            model.batch_names.push_back(name);
         }
     }
     note_reused_batches(reused, record);
     warn_of_batches_apart(apart, record);
+    return numbers;
+}
+
+/// `numbers` has the model's number for each of the study's batches.
+inline Embedded place_cells(const Model& model, const Study& study, const std::vector<std::uint32_t>& numbers,
+                            const ProgressCallback& progress) {
+    Embedded placed = room_for_cells(model, study.data.obs.size());
+    const std::vector<CellsByPanel> batches = cells_by_batch(study);
+    for (std::size_t b = 0; b < batches.size(); ++b) {
+        for (const auto& [panel, cells] : batches[b]) {
+            const AnyCounts counts = select_cells(study.data.counts, cells);
+            const std::vector<std::uint32_t> batch(cells.size(), numbers[b]);
+            place_rows(cardec::embed(model, counts, batch, study.design.measured[panel], progress), cells, placed);
+        }
+    }
     return placed;
 }
 
@@ -107,11 +149,13 @@ inline Result<EmbeddingSummary> apply(Model model, std::vector<Input> inputs, co
         detail::begin_summary<EmbeddingSummary>("apply", {{"batch", request.batch}}, request.provenance, settings);
     const io::Path subject = inputs.empty() ? io::Path() : inputs[0].origin;
     const detail::KnownBatches known = detail::known_batches(model, inputs, request);
+    if (request.batch.empty()) detail::rename_namesakes(inputs, model, known, summary);
     Study study = join(std::move(inputs), request.batch, settings, summary);
     io::naming(subject, [&] { detail::align_genes(model, study); });
     detail::require_memory(detail::bytes_to_place(study, model), settings.memory, "placing these cells");
 
-    Embedded cells = detail::place_cells(model, study, known, settings, summary);
+    const auto numbers = detail::add_batches(model, study, known, settings.seed, summary);
+    Embedded cells = detail::place_cells(model, study, numbers, settings.progress);
     EmbeddedStudy embedded{.study = std::move(study), .model = std::move(model), .cells = std::move(cells)};
     return embedded_result(std::move(embedded), std::move(summary), request.output, settings);
 }
