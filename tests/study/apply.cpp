@@ -84,3 +84,14 @@ TEST_CASE("an input that is only called as one of the model's batches is stored 
     const auto again = study::apply(model_of(first), {{simulated(2), "spring", stored_as}});
     CHECK(embedding_of(again) == embedding_of(first));
 }
+
+TEST_CASE("a bad value is reported by its cell's number in the study, and not in its batch") {
+    io::Dataset spoilt = simulated(2);
+    Csr<> counts = load_cells(spoilt.counts);
+    counts.values[counts.offsets[7]] = -1;
+    spoilt.counts = AnyCounts(std::move(counts));
+    for (const char* batch : {"winter", "autumn"}) {
+        const std::vector<study::Input> inputs{{simulated(0), "sound", "spring"}, {spoilt, "spoilt", batch}};
+        CHECK_REFUSED(study::apply(model_of(reference()), inputs), fmt::format("cell {} has", batch_size + 7));
+    }
+}

@@ -7,12 +7,12 @@
 #include <span>
 #include <vector>
 
-#include <limpid/cardec/detail/checked_counts.hpp>
 #include <limpid/cardec/detail/projector.hpp>
 #include <limpid/cardec/embed.hpp>
 #include <limpid/cardec/model.hpp>
 #include <limpid/cardec/options.hpp>
 #include <limpid/core/any_counts.hpp>
+#include <limpid/core/detail/checked_counts.hpp>
 #include <limpid/core/detail/statistics.hpp>
 #include <limpid/correct/new_batch.hpp>
 #include <limpid/preprocess/scaling.hpp>

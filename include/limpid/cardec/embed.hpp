@@ -8,12 +8,12 @@
 #include <span>
 #include <vector>
 
-#include <limpid/cardec/detail/checked_counts.hpp>
 #include <limpid/cardec/detail/gain.hpp>
 #include <limpid/cardec/detail/projector.hpp>
 #include <limpid/cardec/model.hpp>
 #include <limpid/core/any_counts.hpp>
 #include <limpid/core/blas.hpp>
+#include <limpid/core/detail/checked_counts.hpp>
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/core/progress.hpp>
 

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include <limpid/cardec/add_batch.hpp>
+#include <limpid/core/detail/checked_counts.hpp>
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/core/memory.hpp>
 #include <limpid/dataset/format.hpp>
@@ -96,7 +97,7 @@ inline void note_reused_batches(const io::Strings& names, Record& record) {
 inline bool add_offsets(Model& model, const Study& study, const CellsByPanel& batch, std::uint64_t seed) {
     const auto n_cells = [](const auto& panel) { return panel.second.size(); };
     const auto& [panel, cells] = *std::ranges::max_element(batch, {}, n_cells);
-    const AnyCounts counts = select_cells(study.data.counts, cells);
+    const AnyCounts counts = select_cells(checked(study.data.counts), cells);
     return cardec::add_batch(model, counts, model.n_batches(), study.design.measured[panel], seed);
 }
 
@@ -131,7 +132,7 @@ inline Embedded place_cells(const Model& model, const Study& study, const std::v
     const std::vector<CellsByPanel> batches = cells_by_batch(study);
     for (std::size_t b = 0; b < batches.size(); ++b) {
         for (const auto& [panel, cells] : batches[b]) {
-            const AnyCounts counts = select_cells(study.data.counts, cells);
+            const AnyCounts counts = select_cells(checked(study.data.counts), cells);
             const std::vector<std::uint32_t> batch(cells.size(), numbers[b]);
             place_rows(cardec::embed(model, counts, batch, study.design.measured[panel], progress), cells, placed);
         }

@@ -59,7 +59,7 @@ struct Projected {
 };
 
 /// It borrows the model, of which it reads all but the correction and the count models. The counts that it is
-/// given must have been checked (checked_counts.hpp).
+/// given must have been checked (core/detail/checked_counts.hpp).
 template <class T>
 class Projector {
 public:

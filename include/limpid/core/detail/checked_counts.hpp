@@ -7,7 +7,7 @@
 #include <limpid/core/any_counts.hpp>
 #include <limpid/core/detail/check_counts.hpp>
 
-namespace limpid::cardec::detail {
+namespace limpid::detail {
 
 /// The same counts, which check each cell as they lend it. An error gives the cell's number in `counts`, however they
 /// are cut into blocks or sampled afterwards.
@@ -22,4 +22,4 @@ inline AnyCounts checked(const AnyCounts& counts) {
     return {counts.n_cells(), counts.n_genes(), lend};
 }
 
-}  // namespace limpid::cardec::detail
+}  // namespace limpid::detail
