@@ -95,3 +95,9 @@ TEST_CASE("a bad value is reported by its cell's number in the study, and not in
         CHECK_REFUSED(study::apply(model_of(reference()), inputs), fmt::format("cell {} has", batch_size + 7));
     }
 }
+
+TEST_CASE("a new batch's name goes to its own offsets, also in a model whose batches have no names") {
+    study::Model unnamed = model_of(reference());
+    unnamed.batch_names.clear();
+    CHECK(model_of(study::apply(unnamed, {{simulated(2), "winter"}})).batch_names == Texts{"", "", "winter"});
+}

@@ -105,6 +105,7 @@ inline bool add_offsets(Model& model, const Study& study, const CellsByPanel& ba
 inline std::vector<std::uint32_t> add_batches(Model& model, const Study& study, const KnownBatches& known,
                                               std::uint64_t seed, Record& record) {
     const std::vector<CellsByPanel> batches = cells_by_batch(study);
+    model.batch_names.resize(model.n_batches());  // a model made by the library may name none
     std::vector<std::uint32_t> numbers;
     io::Strings reused;
     io::Strings apart;
