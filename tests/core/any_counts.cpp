@@ -60,3 +60,21 @@ TEST_CASE("sparse products and transposes equal dense ones, at every width of st
               1e-4);
     }
 }
+
+TEST_CASE("a selection keeps the order given, with repeats, however many cells it has") {
+    const AnyCounts counts(support::poisson_counts(50, 9, 1));
+    auto repeating = detail::indices_below(50);
+    repeating[1] = 0;
+    for (const auto& cells : {Random(1).permutation(50), Random(2).permutation(20), repeating}) {
+        const auto expected = take_rows<float>(dense_of(counts), cells);
+        CHECK(support::largest_difference(dense_of(select_cells(counts, cells)), expected) == 0);
+    }
+}
+
+TEST_CASE("lazy matrices refuse cells and genes that do not exist") {
+    const AnyCounts counts(support::poisson_counts(2, 2, 1));
+    CHECK_THROWS_AS(select_cells(counts, {0, 2}), InputError);
+    CHECK_THROWS_AS(map_genes(counts, {0}, 2), InputError);
+    CHECK_THROWS_AS(map_genes(counts, {0, 2}, 2), InputError);
+    CHECK_THROWS_AS(stack_cells({counts, map_genes(counts, {0, 1}, 3)}), InputError);
+}

@@ -105,11 +105,12 @@ AnyCounts borrow(const Counts& counts) {
     }
 }
 
-/// Some of the cells, which must ascend, read on demand.
+/// Some of the cells, in the order given, read on demand. Ascending ones are read fastest.
 inline AnyCounts select_cells(AnyCounts counts, std::vector<std::uint32_t> cells) {
     const std::size_t n = cells.size();
     const std::size_t width = counts.n_genes();
-    if (n == counts.n_cells()) return counts;
+    detail::require(detail::all_below(cells, counts.n_cells()), "a selected cell lies outside the matrix");
+    if (detail::is_every_index(cells, counts.n_cells())) return counts;
     auto lend = [counts = std::move(counts), cells = std::move(cells)](std::size_t first, std::size_t last) {
         const auto wanted = std::span(cells).subspan(first, last - first);
         Csr<> out{.width = counts.n_genes()};
@@ -125,7 +126,10 @@ inline AnyCounts select_cells(AnyCounts counts, std::vector<std::uint32_t> cells
 /// Gene g becomes `columns[g]` of `width`, or is dropped if that is no_column. Each cell's genes come out ascending.
 inline AnyCounts map_genes(AnyCounts counts, std::vector<std::uint32_t> columns, std::size_t width) {
     const std::size_t n = counts.n_cells();
-    if (width == counts.n_genes() && columns == detail::indices_below(columns.size())) return counts;
+    const auto fits = [&](std::uint32_t column) { return column < width || column == no_column; };
+    detail::require(columns.size() == counts.n_genes() && std::all_of(columns.begin(), columns.end(), fits),
+                    "each gene must be mapped to one of the ", width, " columns, or to none");
+    if (detail::is_every_index(columns, width)) return counts;
     auto lend = [width, counts = std::move(counts), columns = std::move(columns)](std::size_t first, std::size_t last) {
         Csr<> out{.width = width};
         visit_cells(counts, first, last, [&](std::size_t, const auto& genes, const auto& values) {
@@ -142,9 +146,13 @@ inline AnyCounts map_genes(AnyCounts counts, std::vector<std::uint32_t> columns,
 
 /// Matrices of the same genes, one below another.
 inline AnyCounts stack_cells(std::vector<AnyCounts> parts) {
+    detail::require(!parts.empty(), "there is no matrix to stack");
+    const std::size_t width = parts.front().n_genes();
     std::vector<std::size_t> starts{0};
-    for (const auto& part : parts) starts.push_back(starts.back() + part.n_cells());
-    const std::size_t width = parts.at(0).n_genes();
+    for (const auto& part : parts) {
+        detail::require(part.n_genes() == width, "stacked matrices must have the same number of genes");
+        starts.push_back(starts.back() + part.n_cells());
+    }
     auto lend = [width, starts, parts = std::move(parts)](std::size_t first, std::size_t last) {
         Csr<> out{.width = width};
         for (std::size_t p = 0; p < parts.size(); ++p) {

@@ -57,18 +57,20 @@ constexpr std::size_t cells_per_block(std::size_t n_cells) {
     return std::clamp(n_cells / wanted_blocks, fewest_cells, most_cells_per_block);
 }
 
-/// Where the run of ascending `cells` that starts at `start` ends: those that are best borrowed as one block.
-inline std::size_t end_of_run(std::span<const std::uint32_t> cells, std::size_t start) {
+/// Whether `cell` is best borrowed in one block with those from `first` to `previous`.
+constexpr bool continues_run(std::size_t first, std::size_t previous, std::size_t cell) {
     constexpr std::size_t widest_gap = 8;  // reading over so few unwanted cells costs less than another read
+    return cell >= previous && cell - previous <= widest_gap && cell - first < most_cells_per_block;
+}
+
+/// Where the run of `cells` that starts at `start` ends.
+inline std::size_t end_of_run(std::span<const std::uint32_t> cells, std::size_t start) {
     std::size_t end = start + 1;
-    while (end < cells.size() && cells[end] - cells[end - 1] <= widest_gap &&
-           cells[end] - cells[start] < most_cells_per_block) {
-        ++end;
-    }
+    while (end < cells.size() && continues_run(cells[start], cells[end - 1], cells[end])) ++end;
     return end;
 }
 
-/// Calls `body(i, genes, counts)` for each of the ascending `cells[i]`, in order.
+/// Calls `body(i, genes, counts)` for each `cells[i]`, in order. Near ones that ascend are borrowed together.
 template <SparseCounts Counts, class Body>
 void visit_chosen(const Counts& counts, std::span<const std::uint32_t> cells, Body&& body) {
     std::size_t start = 0;

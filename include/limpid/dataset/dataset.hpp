@@ -72,9 +72,9 @@ struct Dataset {
     }
 };
 
-/// Drops all but the ascending `cells` from the counts, `obs` and obsm.
+/// Keeps the `cells`, in the order given, in the counts, `obs` and obsm.
 inline void keep_cells(Dataset& data, const std::vector<std::uint32_t>& cells) {
-    if (cells.size() == data.obs.size()) return;
+    if (detail::is_every_index(cells, data.obs.size())) return;
     data.counts = select_cells(data.counts, cells);
     data.obs = take_rows(data.obs, cells);
     for (Column& array : data.obsm.columns) array = take_rows(array, cells);

@@ -23,6 +23,19 @@ inline std::vector<std::uint32_t> indices_below(std::size_t n) {
     return indices;
 }
 
+/// Whether they are 0, 1, ..., n - 1, so that choosing them changes nothing.
+inline bool is_every_index(std::span<const std::uint32_t> indices, std::size_t n) {
+    if (indices.size() != n) return false;
+    for (std::size_t i = 0; i < n; ++i) {
+        if (indices[i] != i) return false;
+    }
+    return true;
+}
+
+inline bool all_below(std::span<const std::uint32_t> indices, std::size_t n) {
+    return std::all_of(indices.begin(), indices.end(), [n](std::uint32_t i) { return i < n; });
+}
+
 /// The indices below n for which `keep(i)` holds, ascending.
 template <class Keep>
 std::vector<std::uint32_t> indices_where(std::size_t n, const Keep& keep) {
