@@ -13,8 +13,8 @@ function(limpid_executable name libraries)
 endfunction()
 
 # Parsing these takes three seconds in every source file.
-set(limpid_precompiled_headers <limpid/core/blas.hpp> <filesystem> <fstream> <functional> <map> <random>
-                               <unordered_map> <variant>)
+set(limpid_precompiled_headers <limpid/core/blas.hpp> <limpid/core/detail/expressions.hpp> <filesystem> <fstream>
+                               <functional> <map> <random> <unordered_map> <variant>)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   list(APPEND limpid_precompiled_headers <immintrin.h>)
 endif()
