@@ -70,8 +70,8 @@ struct MarkerDots {
 
 /// A cell or spot in its tissue.
 struct Spot {
-    double x = 0;
-    double y = 0;
+    float x = 0;
+    float y = 0;
     double removed = 0;  ///< share of its molecules
 };
 

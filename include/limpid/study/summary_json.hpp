@@ -267,7 +267,7 @@ inline void to_json(io::Json& json, const Spot& spot) { json = {spot.x, spot.y, 
 
 /// The reverse.
 inline void from_json(const io::Json& json, Spot& spot) {
-    std::tie(spot.x, spot.y, spot.removed) = json.get<std::tuple<double, double, double>>();
+    std::tie(spot.x, spot.y, spot.removed) = json.get<std::tuple<float, float, double>>();
 }
 
 /// A list, like a RankStep.
