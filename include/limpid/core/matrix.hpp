@@ -140,6 +140,14 @@ void copy(In<T> in, View<T> out) {
     for (std::size_t i = 0; i < in.rows; ++i) std::copy_n(in[i], in.cols, out[i]);
 }
 
+/// The elements of a view, as a matrix of their own.
+template <class T>
+Matrix<T> copy_of(In<T> in) {
+    auto out = uninitialised<T>(in.rows, in.cols);
+    copy(in, view(out));
+    return out;
+}
+
 /// A copy in another number type.
 template <class To, class From>
 Matrix<To> converted(const Matrix<From>& in) {

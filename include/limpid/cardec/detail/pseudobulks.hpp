@@ -33,12 +33,13 @@ Matrix<T> weighted_sums(const CountData<T>& data, std::size_t genes, std::span<c
     const auto add = [&](T* sums, std::size_t cell, const auto& own_genes, const auto& counts) {
         const auto weight = static_cast<T>(pseudobulk_weight(data.size_factors[cell]));
         for (std::size_t j = 0; j < own_genes.size(); ++j) {
-            // Without an `if`: a gene outside the model adds 0 to the last column.
+            // Without an `if`: genes outside the model go to a spare last column.
             const std::size_t column = data.columns[own_genes[j]];
-            sums[std::min(column, genes - 1)] += weight * counts[j] * static_cast<T>(column != no_column);
+            sums[std::min(column, genes)] += weight * counts[j];
         }
     };
-    return sum_by_label<T>(data.counts, labels, n_labels, genes, add);
+    const Matrix<T> sums = sum_by_label<T>(data.counts, labels, n_labels, genes + 1, add);
+    return copy_of<T>(view(sums).col_range(0, genes));
 }
 
 /// Groups x pseudobulks: the weighted size factors of the cells that are in both.
@@ -72,8 +73,8 @@ public:
     /// `counts` is pseudobulks x genes. `factors` is groups x genes: 1, or 0 where a gene was not measured.
     RateFit(const Matrix<T>& exposure, In<T> counts, In<T> factors)
         : exposure_(exposure),
-          counts_(owned(counts)),
-          factors_(owned(factors)),
+          counts_(copy_of<T>(counts)),
+          factors_(copy_of<T>(factors)),
           exposed_(exposed()),
           gene_exposure_(column_sums(exposed_)) {}
 
@@ -81,7 +82,7 @@ public:
     void fit_factors(In<T> group_counts) {
         constexpr int rounds = 8;      // fixed, with no test of convergence
         constexpr T prior_counts = 3;  // trades the noise in a faint gene's factor against the effect that it misses
-        const Matrix<T> observed = owned(group_counts);
+        const Matrix<T> observed = copy_of<T>(group_counts);
         auto expected = uninitialised<T>(n_rows(observed), n_cols(observed));
         for (int round = 0; round < rounds; ++round) {
             const Matrix<T> rates = counts_ / (exposed_ + tiny);
@@ -107,12 +108,6 @@ public:
 
 private:
     static constexpr T tiny = 1e-6;  // an exposure is 0 where no cell measured the gene
-
-    static Matrix<T> owned(In<T> block) {
-        auto matrix = uninitialised<T>(block.rows, block.cols);
-        copy(block, view(matrix));
-        return matrix;
-    }
 
     static Matrix<T> column_sums(const Matrix<T>& matrix) {
         auto sums = uninitialised<T>(1, n_cols(matrix));

@@ -48,8 +48,9 @@ struct UmapEpoch {
 /// whole number. Each edge has a phase of its own, which keeps the weak ones from all falling due together.
 inline bool umap_edge_is_due(std::size_t edge, float weight, std::size_t epoch) {
     constexpr std::size_t phase_step = 0x9e37;  // 2^16 over the golden ratio, whose multiples spread evenly
+    constexpr std::size_t phase_mask = 0xffff;
     constexpr float phase_unit = 0x1p-16F;
-    const float phase = static_cast<float>(static_cast<std::uint16_t>(edge * phase_step)) * phase_unit;
+    const float phase = static_cast<float>((edge * phase_step) & phase_mask) * phase_unit;
     const float so_far = phase + weight * static_cast<float>(epoch);
     return static_cast<int>(so_far + weight) > static_cast<int>(so_far);
 }
@@ -92,11 +93,12 @@ public:
     /// Aims each point at a random one.
     void aim_at_random(Random& random) {
         constexpr int fraction_bits = 32;  // a fixed-point fraction of the points, which spares a division
-        const std::size_t live = live_;
-        for (std::size_t lane = 0; lane < live; ++lane) {
-            const std::uint64_t fraction = random.bits() >> fraction_bits;
+        Random stream = random;            // a local copy stays in a register
+        for (std::size_t lane = 0; lane < live_; ++lane) {
+            const std::uint64_t fraction = stream.bits() >> fraction_bits;
             aim(lane, (fraction * before_.rows) >> fraction_bits);
         }
+        random = stream;
     }
 
     /// Moves each point towards or away from the one it is aimed at.
@@ -109,8 +111,9 @@ private:
     /// A point that is aimed at itself sees its present place, and so does not move.
     void aim(std::size_t lane, std::size_t other) {
         const bool itself = other == points_[lane];
-        others_.x[lane] = itself ? own_.x[lane] : before_[other][0];
-        others_.y[lane] = itself ? own_.y[lane] : before_[other][1];
+        const float* place = before_[other];
+        others_.x[lane] = itself ? own_.x[lane] : place[0];
+        others_.y[lane] = itself ? own_.y[lane] : place[1];
     }
 
     void retire(std::size_t lane, Out<float> after) {
