@@ -63,11 +63,9 @@ inline std::string training_figure(const TrainingStage& stage, const study::Loss
     Plot plot({.title = "Epoch", .high = epochs + 1}, loss_axis(losses), {.height = 200, .left = 80});
     draw_losses(plot, losses.training, blue);
     draw_losses(plot, losses.validation, orange);
-    const bool two_lines = !losses.validation.empty();
-    return figure(
-        {.title = fmt::format("Training: {}", stage.name),
-         .picture = plot.svg(),
-         .caption = two_lines ? legend({{blue, "training cells"}, {orange, "held-out cells"}}) : stage.caption});
+    std::string caption = stage.caption;
+    if (!losses.validation.empty()) caption = legend({{blue, "training cells"}, {orange, "held-out cells"}});
+    return figure({.title = fmt::format("Training: {}", stage.name), .picture = plot.svg(), .caption = caption});
 }
 
 /// A figure for each stage that ran for an epoch or more.
