@@ -136,3 +136,14 @@ TEST_CASE("features of another type pass through a sweep untouched") {
     }
     CHECK(total_of(after) < 0.97 * total_of(before));
 }
+
+TEST_CASE("jobs refuse a data set whose annotations do not fit its counts") {
+    io::Dataset unnamed = simulated(0);
+    unnamed.obs = {};
+    CHECK_REFUSED(study::sweep(unnamed), "must name every cell and gene");
+    CHECK_REFUSED(study::integrate({{unnamed}}), "must name every cell and gene");
+
+    io::Dataset ragged = simulated(0);
+    ragged.obs.columns.push_back({"age", std::vector<double>(10)});
+    CHECK_REFUSED(study::sweep(ragged), "'age'");
+}

@@ -72,6 +72,25 @@ struct Dataset {
     }
 };
 
+namespace detail {
+
+inline void check_column_lengths(const Table& table, std::size_t rows) {
+    for (const Column& column : table.columns) {
+        expect(column.size() == rows, "column {} has the wrong length", shown(column.name));
+    }
+}
+
+}  // namespace detail
+
+/// Throws an InputError unless the names and columns have the lengths that the counts call for.
+inline void check_annotations_fit(const Dataset& data) {
+    detail::expect(data.obs.size() == data.counts.n_cells() && data.var.size() == data.counts.n_genes(),
+                   "obs and var must name every cell and gene");
+    detail::check_column_lengths(data.obs, data.obs.size());
+    detail::check_column_lengths(data.var, data.var.size());
+    detail::check_column_lengths(data.obsm, data.obs.size());
+}
+
 /// Keeps the `cells`, in the order given, in the counts, `obs` and obsm.
 inline void keep_cells(Dataset& data, const std::vector<std::uint32_t>& cells) {
     if (detail::is_every_index(cells, data.obs.size())) return;

@@ -33,23 +33,7 @@ inline Format format_of(const Path& output) {
     return Format::folder_10x;
 }
 
-namespace detail {
-
-inline void check_column_lengths(const Table& table, std::size_t rows) {
-    for (const Column& column : table.columns) {
-        expect(column.size() == rows, "column {} has the wrong length", shown(column.name));
-    }
-}
-
-inline void check_annotations_fit(const Dataset& data) {
-    expect(data.obs.size() == data.counts.n_cells() && data.var.size() == data.counts.n_genes(),
-           "obs and var must name every cell and gene");
-    check_column_lengths(data.obs, data.obs.size());
-    check_column_lengths(data.var, data.var.size());
-    check_column_lengths(data.obsm, data.obs.size());
-}
-
-}  // namespace detail
+namespace detail {}  // namespace detail
 
 /// A result in the format that its name asks for. It is claimed when this is made, and appears when `write` returns.
 class ResultFile {
@@ -63,7 +47,7 @@ public:
 
     /// Call it once. Only h5ad takes the `extras`.
     void write(const Dataset& data, const Extras& extras = {}, const ProgressCallback& progress = {}) const {
-        detail::check_annotations_fit(data);
+        check_annotations_fit(data);
         switch (format_) {
             case Format::h5ad:
                 detail::write_h5ad(output_.partial(), data, extras, progress);

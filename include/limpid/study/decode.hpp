@@ -103,6 +103,7 @@ inline AnyCounts as_counts(io::DenseLayer layer, std::size_t n_cells, std::size_
 /// The cells of `fitted` with only the chosen genes. One that the model leaves out keeps its observed counts.
 inline Result<Record> decode(io::Dataset fitted, const Model& model, const DecodeRequest& request,
                              const Settings& settings = {}) {
+    io::check_annotations_fit(fitted);
     check(request);
     auto record = detail::begin_summary<Record>("decode", {{"layers", request.layers}}, request.provenance, settings);
     Embedded embedded = stored_embedding(fitted, model);

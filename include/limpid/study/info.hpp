@@ -13,6 +13,7 @@ namespace limpid::study {
 
 /// Over all its feature types, whether or not its values are counts. It takes one pass over them.
 inline DatasetInfo info(const io::Dataset& data) {
+    io::check_annotations_fit(data);
     const io::Description values = io::describe(data.counts);
     DatasetInfo facts{.file = data.source.string(),
                       .format = data.format,

@@ -95,6 +95,7 @@ inline void warn_of_unused_batch_column(const std::vector<Input>& inputs, Record
 inline Study join(std::vector<Input> inputs, const std::string& batch_column, const Settings& settings,
                   Record& record) {
     detail::expect(!inputs.empty(), "there is no input");
+    for (const Input& input : inputs) io::naming(input.data.source, [&] { io::check_annotations_fit(input.data); });
     if (batch_column.empty()) detail::warn_of_unused_batch_column(inputs, record);
     const io::Strings names = detail::names_of(inputs);
     const io::Path first_source = inputs[0].data.source;

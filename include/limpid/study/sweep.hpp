@@ -74,6 +74,7 @@ inline Result<SweepSummary> swept_result(io::Dataset data, const Swept& swept, S
 
 /// Calls the cells of a raw sample and removes their contamination. Features of other types pass through untouched.
 inline Result<SweepSummary> sweep(io::Dataset data, SweepRequest request = {}, const Settings& settings = {}) {
+    io::check_annotations_fit(data);
     detail::Features genes = detail::features_of(data, settings.feature_type);
     io::Groups labels =
         request.given_labels ? std::move(*request.given_labels) : detail::labels_in(data.obs, request.labels);

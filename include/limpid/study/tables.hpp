@@ -103,6 +103,7 @@ inline std::vector<std::vector<Marker>> rounded_markers(const GroupSums& sums) {
 /// the order of that column's categories, or is empty if every sample has every feature.
 inline Tables tables(const io::Dataset& result, const std::vector<io::Flags>& measured = {},
                      const Settings& settings = {}) {
+    io::check_annotations_fit(result);
     const detail::Features genes = detail::features_of(result, settings.feature_type);
     const io::Column& clusters = result.obs.at("cluster");
     const io::Groups samples = detail::complete_groups(result.obs.at("sample"));

@@ -79,6 +79,7 @@ inline ResultSample draw_sample(io::Dataset result, const Model& model, const Sa
 
 /// The same, with the result's file named in any error.
 inline ResultSample sample_of(io::Dataset result, const Model& model, const Sampling& sampling) {
+    io::check_annotations_fit(result);
     const io::Path source = result.source;
     return io::naming(source, [&] { return draw_sample(std::move(result), model, sampling); });
 }
