@@ -147,3 +147,14 @@ TEST_CASE("jobs refuse a data set whose annotations do not fit its counts") {
     ragged.obs.columns.push_back({"age", std::vector<double>(10)});
     CHECK_REFUSED(study::sweep(ragged), "'age'");
 }
+
+TEST_CASE("the size that a refusal names is enough, with the counts that the input holds") {
+    io::Dataset data = simulated(0);
+    data.bytes_held = 30e6;
+    const std::string said = support::refusal([&] { study::sweep(data, {}, {.memory = 20e6}); });
+    REQUIRE(support::has(said, "the budget is 20 MB"));
+    const std::string before_size = "needs about ";
+    const double named = 1e6 * std::stod(said.substr(said.find(before_size) + before_size.size()));
+    CHECK_NOTHROW(study::sweep(data, {}, {.memory = named}));
+    CHECK_REFUSED(study::sweep(data, {}, {.memory = named - 1e6}), "needs about");
+}

@@ -36,19 +36,39 @@ inline double cgroup_limit(const std::string& line) {
     return tightest_limit("/sys/fs/cgroup/memory", group, "memory.limit_in_bytes");
 }
 
+inline constexpr double megabyte = 1e6;
+inline constexpr double gigabyte = 1e9;
+
 /// "512 MB" or "3.2 GB".
 inline std::string size_text(double bytes) {
-    constexpr double megabyte = 1e6;
-    constexpr double gigabyte = 1e9;
     if (bytes < gigabyte) return concat(std::fixed, std::setprecision(0), bytes / megabyte, " MB");
     return concat(std::fixed, std::setprecision(1), bytes / gigabyte, " GB");
 }
 
-/// Refuses a `job`, such as "cleaning this sample", that needs more bytes than the budget.
+/// Up to the last digit that `size_text` shows, so that the size which a refusal names is enough.
+inline double rounded_up(double bytes) {
+    constexpr double tenth_of_a_gigabyte = 1e8;
+    const double step = bytes < gigabyte ? megabyte : tenth_of_a_gigabyte;
+    return std::ceil(bytes / step) * step;
+}
+
+/// The refusal of a job, such as "cleaning this sample", that needs more bytes than the budget.
+struct OverBudget : InputError {
+    std::string job;
+    double needed;
+    double budget;
+
+    OverBudget(std::string_view name, double bytes_needed, double bytes_allowed)
+        : InputError(concat(name, " needs about ", size_text(rounded_up(bytes_needed)),
+                            " of memory, and the budget is ", size_text(bytes_allowed),
+                            "; raise --memory or use a larger machine")),
+          job(name),
+          needed(bytes_needed),
+          budget(bytes_allowed) {}
+};
+
 inline void require_memory(double needed, double budget, std::string_view job) {
-    if (needed <= budget) return;
-    throw InputError(concat(job, " needs about ", size_text(needed), " of memory, and the budget is ",
-                            size_text(budget), "; raise --memory or use a larger machine"));
+    if (!(needed <= budget)) throw OverBudget(job, needed, budget);
 }
 
 }  // namespace detail

@@ -59,7 +59,8 @@ inline io::Path subject_of(const std::vector<Input>& inputs) {
 
 /// A fit whose model knows the names of its genes and batches.
 inline Fitted fit_study(const Study& study, const cardec::Options& options) {
-    Fitted fitted = cardec::Fit<float>(study.data.counts, study.design, options).finish();
+    const auto fit = [&] { return cardec::Fit<float>(study.data.counts, study.design, options).finish(); };
+    Fitted fitted = beside_held_input(study.data.bytes_held, fit);
     name_genes(fitted.model, study.data);
     fitted.model.batch_names = as_vector(study.batches);
     return fitted;

@@ -82,6 +82,17 @@ Options with_settings(Options options, const Settings& settings, const io::Datas
     return options;
 }
 
+/// Returns `work()`, a method that was given the budget less the bytes `held` by its input. If it is refused, the
+/// message has the whole need and the whole budget, which are what the user can compare.
+template <class Work>
+auto beside_held_input(double held, const Work& work) {
+    try {
+        return work();
+    } catch (const OverBudget& refusal) {
+        throw OverBudget(refusal.job, refusal.needed + held, refusal.budget + held);
+    }
+}
+
 /// A summary that holds only its record so far.
 template <class Summary>
 Summary begin_summary(std::string_view command, const io::Json& options, const Provenance& provenance,

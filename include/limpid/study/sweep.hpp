@@ -84,7 +84,8 @@ inline Result<SweepSummary> sweep(io::Dataset data, SweepRequest request = {}, c
                              .load_groups = detail::load_groups_in(data, request.load_groups),
                              .mitochondrial = detail::mitochondrial_among(genes.symbols)};
     const sweep::Options options = detail::with_settings(request.options, settings, data);
-    const detail::Swept swept = detail::fit_sample(std::move(genes), known, labels.names, options);
+    const auto fit = [&] { return detail::fit_sample(std::move(genes), known, labels.names, options); };
+    const detail::Swept swept = detail::beside_held_input(data.bytes_held, fit);
 
     auto summary = detail::begin_summary<SweepSummary>("sweep", options_of(request), request.provenance, settings);
     summary.input = data.source.string();

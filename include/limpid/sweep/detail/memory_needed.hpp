@@ -24,9 +24,11 @@ template <SparseCounts Counts>
 double bytes_of_sketch(const Counts& counts, const Census& census, const Sketch& sketch, const Options& options) {
     constexpr double per_entry = 8;              // a gene and a count
     constexpr double per_clustered_cell = 1000;  // a few copies of its components, and its neighbours
+    constexpr double most_for_reading = 4e7;     // the blocks on their way from the file, on two threads
     double entries = 0;
     for (const auto barcode : sketch.barcodes) entries += census.entries[barcode];
-    const double copied = needs_copy(counts) ? per_entry * entries : 0;
+    const double stored = per_entry * entries;
+    const double copied = needs_copy(counts) ? stored + std::min(stored, most_for_reading) : 0;
     if (count_given_labels(sketch.labels) > 0) return copied;
     const double variable = per_entry * entries * variable_share(counts.n_genes(), options.clustering);
     const double by_cell_and_by_gene = 2 * variable;
