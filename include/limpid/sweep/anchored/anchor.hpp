@@ -10,8 +10,9 @@
 //    as theirs (`without_faint_expression`). And it can pass for a floor where there is none. Some load is assured all
 //    the same, by the empty droplets or by counts that do not grow with depth, and each floor earns a trust between 0
 //    and 1 (trust.hpp).
-// 3. Each type votes for its assured load, plus the trusted part of whatever more it shows. The weighted median of the
-//    votes is the sample's load, since droplets of one run hold like amounts of soup whatever cell is in them.
+// 3. Each type votes for the load that it shows, of which any part above the assured load counts only as far as it is
+//    trusted. The weighted median of the votes is the sample's load, since droplets of one run hold like amounts of
+//    soup whatever cell is in them.
 // 4. A type leaves the sample's load for its own as far as its floor is trusted: freely downwards, but little upwards.
 //    Even without trust, it gets no more than its most depleted genes allow.
 //
