@@ -24,12 +24,12 @@ double size_asked_for(const Csr<>& counts, const sweep::Known& known) {
 TEST_CASE("the least budget that is accepted gives the same result as any other") {
     const simulate::Assay assay({.genes = 300, .cells = 6000, .empties = 0, .types = 3, .depth = 300, .soup = 20});
     const sweep::Known known{.labels = assay.types};
-    const double needed = size_asked_for(assay.counts, known) + 1e6;  // the message rounds to a megabyte
+    const double needed = size_asked_for(assay.counts, known);
     const auto tight = sweep::fit(assay.counts, known, {.memory = needed});
     const auto ample = sweep::fit(assay.counts, known, {.memory = 1e12});
     CHECK(support::largest_difference(tight.mixture.profiles, ample.mixture.profiles) == 0);
     CHECK(support::largest_difference(tight.totals, ample.totals) == 0);
-    CHECK_THROWS_AS(sweep::fit(assay.counts, known, {.memory = needed - 2e6}), InputError);
+    CHECK_THROWS_AS(sweep::fit(assay.counts, known, {.memory = needed - 1e6}), InputError);
 }
 
 TEST_CASE("the counts of empty droplets, which are only streamed, need no memory") {
