@@ -38,7 +38,7 @@ struct AllGenes {
 inline AllGenes all_genes(const std::vector<Dataset>& inputs) {
     AllGenes all;
     for (const Dataset& input : inputs) {
-        const GeneNames own{input.gene_ids(), input.var.index};
+        const GeneNames own = gene_names(input);
         std::vector<std::uint32_t> places = match_genes(own, all.names);
         const auto added = indices_where(places.size(), [&](std::uint32_t g) { return places[g] == no_column; });
         const bool is_first = all.places.empty();

@@ -12,6 +12,7 @@
 #include <limpid/core/csr.hpp>
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/dataset/column.hpp>
+#include <limpid/dataset/dataset.hpp>
 #include <limpid/dataset/strings.hpp>
 
 namespace limpid::io {
@@ -29,6 +30,9 @@ struct GeneNames {
     Strings ids;      ///< a gene that has none has its symbol here too
     Strings symbols;  ///< one for each id
 };
+
+/// Those of a data set.
+inline GeneNames gene_names(const Dataset& data) { return {.ids = data.gene_ids(), .symbols = data.var.index}; }
 
 namespace detail {
 

@@ -31,9 +31,7 @@ struct Settings {
 /// The fields that a method's `for_each_field` lists, under their names on the command line.
 template <class Options>
 Json fields_of(const Options& options) {
-    Json fields = Json::object();
-    for_each_field(options, [&](const char* name, const auto& value, const char*) { fields[name] = value; });
-    return fields;
+    return study::with_fields(Json::object(), options);
 }
 
 /// Every file that reading these inputs may open, so that no output takes the place of one.

@@ -102,9 +102,9 @@ inline bool add_offsets(Model& model, const Study& study, const CellsByPanel& ba
 }
 
 /// Adds to the model the batches that are not `known`. Returns its number for each of the study's batches.
-inline std::vector<std::uint32_t> add_batches(Model& model, const Study& study, const KnownBatches& known,
+inline std::vector<std::uint32_t> add_batches(Model& model, const Study& study,
+                                              const std::vector<CellsByPanel>& batches, const KnownBatches& known,
                                               std::uint64_t seed, Record& record) {
-    const std::vector<CellsByPanel> batches = cells_by_batch(study);
     model.batch_names.resize(model.n_batches());  // a model made by the library may name none
     std::vector<std::uint32_t> numbers;
     io::Strings reused;
@@ -127,10 +127,9 @@ inline std::vector<std::uint32_t> add_batches(Model& model, const Study& study, 
 }
 
 /// `numbers` has the model's number for each of the study's batches.
-inline Embedded place_cells(const Model& model, const Study& study, const std::vector<std::uint32_t>& numbers,
-                            const ProgressCallback& progress) {
+inline Embedded place_cells(const Model& model, const Study& study, const std::vector<CellsByPanel>& batches,
+                            const std::vector<std::uint32_t>& numbers, const ProgressCallback& progress) {
     Embedded placed = room_for_cells(model, study.data.obs.size());
-    const std::vector<CellsByPanel> batches = cells_by_batch(study);
     for (std::size_t b = 0; b < batches.size(); ++b) {
         for (const auto& [panel, cells] : batches[b]) {
             const AnyCounts counts = select_cells(checked(study.data.counts), cells);
@@ -156,8 +155,9 @@ inline Result<EmbeddingSummary> apply(Model model, std::vector<Input> inputs, co
     io::naming(subject, [&] { detail::align_genes(model, study); });
     detail::require_memory(detail::bytes_to_place(study, model), settings.memory, "placing these cells");
 
-    const auto numbers = detail::add_batches(model, study, known, settings.seed, summary);
-    Embedded cells = detail::place_cells(model, study, numbers, settings.progress);
+    const std::vector<detail::CellsByPanel> batches = detail::cells_by_batch(study);
+    const auto numbers = detail::add_batches(model, study, batches, known, settings.seed, summary);
+    Embedded cells = detail::place_cells(model, study, batches, numbers, settings.progress);
     EmbeddedStudy embedded{.study = std::move(study), .model = std::move(model), .cells = std::move(cells)};
     return embedded_result(std::move(embedded), std::move(summary), request.output, settings);
 }

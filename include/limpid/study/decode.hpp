@@ -107,7 +107,7 @@ inline Result<Record> decode(io::Dataset fitted, const Model& model, const Decod
     check(request);
     auto record = detail::begin_summary<Record>("decode", {{"layers", request.layers}}, request.provenance, settings);
     Embedded embedded = stored_embedding(fitted, model);
-    const io::GeneNames names = detail::gene_names(fitted);
+    const io::GeneNames names = io::gene_names(fitted);
     const auto places = detail::places_in_model(names, model);
     const auto chosen = detail::chosen_genes(names, places, request.genes);
     const auto genes_of_model = detail::take(places, chosen);

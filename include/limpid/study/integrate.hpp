@@ -43,7 +43,7 @@ inline io::Json options_of(const IntegrateRequest& request) {
                               {"layers", fmt::format("{}", fmt::join(request.output.layers, ","))},
                               {"umap", request.output.umap},
                               {"sketch-only", request.sketch_only}};
-    return detail::with_fields(choices, request.options);
+    return with_fields(choices, request.options);
 }
 
 namespace detail {

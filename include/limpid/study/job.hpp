@@ -64,14 +64,14 @@ inline void put(io::Table& table, io::Column column, std::vector<std::string>& n
     if (!kept.empty()) notes.push_back(fmt::format("The input's {} is kept as {}.", io::shown(name), io::shown(kept)));
 }
 
-namespace detail {
-
 /// Adds the fields that a method's `for_each_field` lists to the options that a job records.
 template <class Options>
 io::Json with_fields(io::Json recorded, const Options& options) {
     for_each_field(options, [&](const char* name, const auto& value, const char*) { recorded[name] = value; });
     return recorded;
 }
+
+namespace detail {
 
 /// A method's options under the job's settings.
 template <class Options>

@@ -62,8 +62,6 @@ inline io::GeneNames gene_names(const Model& model) {
     return {.ids = as_strings(model.gene_ids), .symbols = as_strings(model.gene_symbols)};
 }
 
-inline io::GeneNames gene_names(const io::Dataset& data) { return {.ids = data.gene_ids(), .symbols = data.var.index}; }
-
 /// Gives the model's genes the names that they have in `data`, by which they are found in other data later.
 inline void name_genes(Model& model, const io::Dataset& data) {
     model.gene_ids = as_vector(data.gene_ids());

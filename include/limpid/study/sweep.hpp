@@ -40,7 +40,7 @@ inline io::Json options_of(const SweepRequest& request) {
                               {"expect-cells", request.options.calling.expect_cells},
                               {"labels", request.labels},
                               {"load-groups", request.load_groups}};
-    return detail::with_fields(choices, request.options);
+    return with_fields(choices, request.options);
 }
 
 namespace detail {

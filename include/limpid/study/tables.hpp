@@ -48,7 +48,7 @@ struct Tables {
 
 /// Which features of a study are among those of one of its samples. The counts of neither are used.
 inline io::Flags features_measured(const io::Dataset& study, const io::Dataset& sample) {
-    const auto places = io::match_genes({study.gene_ids(), study.var.index}, {sample.gene_ids(), sample.var.index});
+    const auto places = io::match_genes(io::gene_names(study), io::gene_names(sample));
     io::Flags measured(places.size());
     for (std::size_t g = 0; g < places.size(); ++g) measured[g] = places[g] != no_column;
     return measured;

@@ -51,7 +51,7 @@ inline void renumber_genes(Model& model, const std::vector<std::uint32_t>& place
 
 inline void align_genes(Model& model, Study& study) {
     const io::GeneNames known = gene_names(model);
-    std::vector<std::uint32_t> places = io::match_genes(known, gene_names(study.data));
+    std::vector<std::uint32_t> places = io::match_genes(known, io::gene_names(study.data));
     require_variable_genes(model, places);
 
     const auto lacking = indices_where(places.size(), [&](std::uint32_t g) { return places[g] == no_column; });
