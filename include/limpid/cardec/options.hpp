@@ -2,6 +2,7 @@
 
 // What a caller tells CarDEC: its Options, and the Design of the study.
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -9,6 +10,7 @@
 #include <type_traits>
 #include <vector>
 
+#include <limpid/core/detail/labels.hpp>
 #include <limpid/core/error.hpp>
 #include <limpid/core/memory.hpp>
 #include <limpid/core/progress.hpp>
@@ -196,6 +198,12 @@ struct Design {
     std::vector<std::uint32_t> panel = {};    ///< of each cell: its row of `measured`
     /// Panels x genes. A gene that a panel lacks is unknown in its cells, not zero; one that all lack is not modelled.
     std::vector<std::vector<std::uint8_t>> measured = {};
+    /// Factors x batches: each batch's level, from 0, in factors such as the donor and the chemistry. They may be
+    /// crossed or nested, and a batch is then one combination of their levels. Batches that share a level share
+    /// evidence.
+    std::vector<std::vector<std::uint32_t>> factors = {};
+    /// Of each batch, from 0: a difference under study. It is aligned in the embedding, and kept in denoised counts.
+    std::vector<std::uint32_t> condition = {};
 
     std::uint32_t batch_of(std::size_t cell) const { return batch.empty() ? 0 : batch[cell]; }
     std::uint32_t panel_of(std::size_t cell) const { return panel.empty() ? 0 : panel[cell]; }
@@ -216,6 +224,12 @@ inline void check(const Design& design, std::size_t cells, std::size_t genes) {
         require(batch < most_batches, "there may be at most ", most_batches,
                 " batches; check that the batch labels are what you meant");
     }
+    const auto suits_batches = [n = detail::count_labels(design.batch)](const std::vector<std::uint32_t>& levels) {
+        return levels.size() == n && detail::count_labels(levels) <= n;
+    };
+    require(std::ranges::all_of(design.factors, suits_batches) &&
+                (design.condition.empty() || suits_batches(design.condition)),
+            "a factor or a condition needs a level for each batch, below the number of batches");
     for (const auto panel : design.panel) {
         require(panel < design.measured.size(), "a cell's panel has no row of measured genes");
     }
