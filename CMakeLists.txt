@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.24)
-project(limpid VERSION 0.1.0 DESCRIPTION "Clean, batch-corrected, clustered cells from raw counts" LANGUAGES CXX)
+project(limpid VERSION 0.2.0 DESCRIPTION "Clean, batch-corrected, clustered cells from raw counts" LANGUAGES CXX)
 
 option(LIMPID_IO "Provide limpid::io when HDF5, zlib, libdeflate and liblzf are found" ON)
 option(LIMPID_SIMD "Compile vector kernels and pick among them at run time" ON)

@@ -14,7 +14,7 @@ foreach(library limpid limpid_io)
   endif()
 endforeach()
 configure_file(cmake/limpid-config.cmake.in limpid-config.cmake @ONLY)
-write_basic_package_version_file(limpid-config-version.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+write_basic_package_version_file(limpid-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES cmake/libraries.cmake ${PROJECT_BINARY_DIR}/limpid-config.cmake
               ${PROJECT_BINARY_DIR}/limpid-config-version.cmake DESTINATION ${package_dir})
 install(FILES LICENSE README.md TYPE DOC OPTIONAL)

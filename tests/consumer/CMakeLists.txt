@@ -7,7 +7,7 @@ if(LIMPID_URL)
   FetchContent_Declare(limpid GIT_REPOSITORY ${LIMPID_URL} GIT_TAG ${LIMPID_TAG})
   FetchContent_MakeAvailable(limpid)
 else()
-  find_package(limpid 0.1 REQUIRED COMPONENTS io)
+  find_package(limpid 0.1 REQUIRED COMPONENTS io)  # an earlier version than the installed one
 endif()
 
 foreach(unwanted limpid_program test_core example_mlp bench_kernels)

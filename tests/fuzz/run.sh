@@ -17,7 +17,9 @@ printf '%%%%MatrixMarket matrix coordinate real general\n%%\n2 3 3\n2 2 1.2e1\n1
 printf 'title\ngene,"AAACCTGAGA-1",cell2\nACTB,3,1.5\nCD74,0,12\n' >corpus/dense/seed
 printf 'sample;path;batch;expect_cells;x\na;.;1;5,000;"y"\nb;usr;2;;z\n\n' >corpus/tables/sheet
 printf 'barcode,is_cell,celltype\nAAAC,1,B\nAAAG-1,0,"T"\n' >corpus/tables/labels
-h5dump -d /uns/limpid/model -b -o corpus/model/seed ../tests/data/format-1.h5ad >/dev/null
+for result in ../tests/data/format-*.h5ad; do
+  h5dump -d /uns/limpid/model -b -o "corpus/model/$(basename "$result" .h5ad)" "$result" >/dev/null
+done
 for parser in "${parsers[@]}"; do
   LIMPID_FUZZ=$parser tests/fuzz_parsers "corpus/$parser" -max_total_time="$seconds" -rss_limit_mb=2048 -timeout=20 \
     2>"$parser.log" || { tail -60 "$parser.log"; exit 1; }

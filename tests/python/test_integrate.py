@@ -88,10 +88,11 @@ def test_missing_batch_labels_are_counted(batches, tmp_path):
     assert "missing for 7 of" in said
 
 
-def test_a_result_of_format_1_still_opens_whole(tmp_path):
-    path = ROOT / "tests" / "data" / "format-1.h5ad"
+@pytest.mark.parametrize("path", sorted((ROOT / "tests" / "data").glob("format-*.h5ad")), ids=lambda path: path.stem)
+def test_a_result_of_each_format_still_opens_whole(path, tmp_path):
     stored = opened(path)
-    limpid("apply", path, path, "--batch", "batch", "--layers", "counts,zscores,dispersions", "-o", tmp_path / "o.h5ad")
+    design = ["--batch", "batch", *(["--condition", "condition"] if "condition" in stored.obs else [])]
+    limpid("apply", path, path, *design, "--layers", "counts,zscores,dispersions", "-o", tmp_path / "o.h5ad")
     again = opened(tmp_path / "o.h5ad")
     for key in ("X_cardec", "X_cardec_lvg", "cluster_membership"):
         assert np.allclose(again.obsm[key], stored.obsm[key], atol=1e-3)

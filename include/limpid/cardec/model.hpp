@@ -27,6 +27,14 @@ struct Scaling {
     double clip = 0;              ///< as in Options
 };
 
+/// An optional part of a stored model, as bytes (detail/model_sections.hpp).
+struct Section {
+    std::string name;
+    bool essential = false;        ///< whether a reader that does not know it must refuse the model
+    std::size_t scalar_width = 0;  ///< of its lists and matrices of reals
+    std::vector<std::uint8_t> bytes = {};
+};
+
 /// What `Fit` makes, `save` stores, and `embed`, `add_batch` and `Decoder` use.
 template <class T>
 struct Model {
@@ -42,6 +50,8 @@ struct Model {
     // The correction
     Matrix<T> axes;                    ///< HVGs x dimensions: the principal axes, on which cells find their states
     correct::Corrector<T> correction;  ///< of projected cells
+    /// As in Design. A batch that was added later may have no_label, or lie past the end: its condition is unknown.
+    std::vector<std::uint32_t> condition;
 
     // The networks
     double radius = 0;  ///< the length that corrected cells are scaled to; 0 if they are not
@@ -52,6 +62,9 @@ struct Model {
     std::vector<std::string> gene_ids;
     std::vector<std::string> gene_symbols;
     std::vector<std::string> batch_names;
+    std::vector<std::string> condition_names;  ///< in the order of their numbers
+
+    std::vector<Section> carried;  ///< what a later version stored: unused here, and saved again as it was
 
     std::size_t n_genes() const { return gene_shares.size(); }
     std::size_t n_batches() const { return correction.n_batches(); }

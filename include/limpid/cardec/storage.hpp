@@ -1,8 +1,11 @@
 #pragma once
 
-// A model as bytes: a signature, the format version, the scalar's width, the fields in the order of `archive`, and a
-// checksum. Numbers are little-endian, and every list starts with its length. A network is stored as its whole buffer
-// of parameters, padding included, so the order of its layers is part of the format.
+// A model as bytes: a signature, the format version, the scalar's width, the fields in the order of `archive`, the
+// optional sections, and a checksum. Numbers are little-endian, and every list starts with its length. A network is
+// stored as its whole buffer of parameters, padding included, so the order of its layers is part of the format.
+//
+// The fields of `archive` are fixed, and anything new is a section (detail/model_sections.hpp). Format 1 has the same
+// fields and no sections.
 
 #include <array>
 #include <cstddef>
@@ -12,14 +15,15 @@
 #include <vector>
 
 #include <limpid/cardec/detail/model_bytes.hpp>
+#include <limpid/cardec/detail/model_sections.hpp>
 #include <limpid/cardec/model.hpp>
 #include <limpid/cardec/options.hpp>
 #include <limpid/core/detail/checksum.hpp>
 
 namespace limpid::cardec {
 
-/// The version that `save` writes and `load` reads.
-inline constexpr std::uint64_t model_format = 1;
+/// The version that `save` writes. `load` also reads the earlier one.
+inline constexpr std::uint64_t model_format = 2;
 
 namespace detail {
 
@@ -172,21 +176,28 @@ void check_correction(const Model<T>& model) {
     check_shape(correction.state_means, states, width);
 }
 
-/// Checks the signature, the version and the checksum, and returns a reader at the first field.
-inline ModelReader open_model(std::span<const std::uint8_t> bytes) {
+/// A stored model whose frame is sound.
+struct OpenedModel {
+    std::uint64_t format;
+    ModelReader reader;  ///< from the first field to the checksum
+};
+
+/// Checks the signature, the version and the checksum.
+inline OpenedModel open_model(std::span<const std::uint8_t> bytes) {
     constexpr std::size_t word = sizeof(std::uint64_t);
     constexpr std::size_t frame = 4 * word;  // three words before the fields, and one after
     ModelReader reader{.left = bytes};
     const std::uint64_t signature = bytes.size() >= frame ? reader.word() : 0;
     require(signature == model_signature, "it does not hold a model of limpid's");
     const std::uint64_t format = reader.word();
-    require(format == model_format, "its model has format ", format, ", and this limpid reads up to ", model_format,
+    require(format <= model_format, "its model has format ", format, ", and this limpid reads up to ", model_format,
             "; upgrade to read it");
     reader.scalar_width = reader.word();
-    require(reader.scalar_width == sizeof(float) || reader.scalar_width == sizeof(double), damaged_model);
+    require(format > 0 && is_scalar_width(reader.scalar_width), damaged_model);
     const std::uint64_t stored_sum = ModelReader{.left = bytes.last(word)}.word();
     require(stored_sum == checksum(bytes.first(bytes.size() - word)), damaged_model);
-    return reader;
+    reader.left = reader.left.first(reader.left.size() - word);
+    return {format, reader};
 }
 
 }  // namespace detail
@@ -200,6 +211,9 @@ std::vector<std::uint8_t> save(const Model<T>& model) {
     writer.whole(model_format);
     writer.whole(sizeof(T));
     detail::archive(writer, model, networks);
+    detail::SectionWriter sections(sizeof(T), model.carried);
+    detail::archive_sections(sections, model);
+    sections.write_to(writer);
     writer.whole(detail::checksum(writer.bytes));
     return std::move(writer.bytes);
 }
@@ -207,13 +221,18 @@ std::vector<std::uint8_t> save(const Model<T>& model) {
 /// T need not be the scalar that the model was saved in. Bytes that are not a sound model give an InputError.
 template <class T = float>
 Model<T> load(std::span<const std::uint8_t> bytes) {
-    detail::ModelReader reader = detail::open_model(bytes);
+    auto [format, reader] = detail::open_model(bytes);
     Model<T> model;
     detail::StoredNetworks<Buffer<T>> networks;
     detail::archive(reader, model, networks);
+    auto sections = format == 1 ? detail::SectionReader() : detail::SectionReader(reader);
+    detail::require(reader.left.empty(), detail::damaged_model);
+    detail::archive_sections(sections, model);
+    model.carried = std::move(sections).unknown();
     detail::restore_networks(model, std::move(networks));
     detail::check_genes(model);
     detail::check_correction(model);
+    detail::check_sections(model);
     return model;
 }
 

@@ -7,6 +7,6 @@
 namespace limpid {
 
 /// Stored in every result. It equals the version in CMakeLists.txt.
-inline constexpr std::string_view version = "0.1.0";
+inline constexpr std::string_view version = "0.2.0";
 
 }  // namespace limpid

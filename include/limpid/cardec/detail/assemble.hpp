@@ -88,6 +88,7 @@ Assembled<T> assemble_model(Clustered<T> refined, const FitInput& input) {
                    .partial = std::move(fit.genes.partial),
                    .scaling = std::move(scaling),
                    .axes = std::move(found.axes),
+                   .condition = input.design.condition,
                    .radius = input.options.warm_start ? input.options.radius : 0,
                    .network = std::move(fit.network)};
     // The correction comes last, since it is stored in the projection that the rest of the model defines.

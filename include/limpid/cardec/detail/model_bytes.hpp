@@ -21,6 +21,8 @@ static_assert(std::endian::native == std::endian::little);
 
 inline constexpr const char* damaged_model = "the stored model is damaged; fit it again";
 
+inline bool is_scalar_width(std::size_t width) { return width == sizeof(float) || width == sizeof(double); }
+
 struct ModelWriter {
     std::vector<std::uint8_t> bytes;
 

@@ -1,0 +1,42 @@
+#pragma once
+
+// The optional sections of a stored model. To store something new:
+//
+//   1. Give Model a field whose default value changes nothing. A model without the section keeps that value.
+//   2. Add its section to `archive_sections`, under a name of a-z, 0-9 and _.
+//   3. Bound what was read in `check_sections`.
+//
+// A released section never changes: other fields go under another name. Choose IfUnknown::refuse if results would
+// differ without it. `apply` adds batches and renumbers the input's genes, so a section that is carried must also stay
+// true through that: it may refer to a gene by its place in a branch, and need not cover every batch.
+
+#include <cstddef>
+
+#include <limpid/cardec/detail/model_bytes.hpp>
+#include <limpid/cardec/detail/section_bytes.hpp>
+#include <limpid/cardec/model.hpp>
+#include <limpid/core/detail/labels.hpp>
+#include <limpid/core/error.hpp>
+
+namespace limpid::cardec::detail {
+
+/// Writes each section with a SectionWriter, or reads it with a SectionReader.
+template <class Sections, class AnyModel>
+void archive_sections(Sections& sections, AnyModel& model) {
+    sections.section("conditions", IfUnknown::carry, !model.condition.empty(), [&](auto& bytes) {
+        bytes.list(model.condition);
+        bytes.names(model.condition_names);
+    });
+}
+
+/// The rest of the model has been checked.
+template <class T>
+void check_sections(const Model<T>& model) {
+    const std::size_t conditions = model.condition_names.empty() ? model.n_batches() : model.condition_names.size();
+    require(model.condition.size() <= model.n_batches() && conditions <= model.n_batches(), damaged_model);
+    for (const auto condition : model.condition) {
+        require(condition < conditions || condition == no_label, damaged_model);
+    }
+}
+
+}  // namespace limpid::cardec::detail
