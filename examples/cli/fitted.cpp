@@ -16,12 +16,11 @@ namespace {
 
 struct ApplyArguments {
     limpid::pipeline::ApplyJob job;
-    std::string batch_name;
+    InputArguments inputs;
 };
 
 int apply(Program& program, const ApplyArguments& arguments) {
-    limpid::pipeline::ApplyJob job = arguments.job;
-    for (auto& input : job.inputs) input.batch = arguments.batch_name;
+    const limpid::pipeline::ApplyJob job = arguments.inputs.applied_to(arguments.job);
     print_clusters(program.terminal, limpid::pipeline::apply_model(job, program.settings));
     program.terminal.say("Wrote {}", job.output.string());
     return success;
@@ -76,11 +75,7 @@ void add_apply(Program& program) {
         program.add_command("apply", "Place new cells in a fitted model, without training", apply);
     limpid::pipeline::ApplyJob& job = arguments.job;
     parser.add_option("FITTED", job.fitted, "a result of integrate")->required();
-    add_inputs_option(parser, job.inputs, job.batch);
-    parser
-        .add_option("--batch-name", arguments.batch_name,
-                    "one batch for all inputs; if the model knows it, its offsets are used")
-        ->excludes("--batch");
+    arguments.inputs.add_to(parser, "one batch for all inputs; if the model knows it, its offsets are used");
     parser.add_option("-o,--output", job.output, "an .h5ad file")->required();
     add_layers_option(parser, job.writing.layers);
     program.add_reading_options(parser);

@@ -1,6 +1,7 @@
 // `limpid integrate`
 
 #include <string>
+#include <vector>
 
 #include <limpid/pipeline/integrate_files.hpp>
 #include <limpid/pipeline/integration_view.hpp>
@@ -13,13 +14,14 @@ namespace {
 
 struct IntegrateArguments {
     limpid::pipeline::IntegrateJob job;
+    InputArguments inputs;
     IntegrationArguments integration;
     std::string method;
     Path report;
 };
 
 int integrate(Program& program, const IntegrateArguments& arguments) {
-    limpid::pipeline::IntegrateJob job = arguments.job;
+    limpid::pipeline::IntegrateJob job = arguments.inputs.applied_to(arguments.job);
     job.options = arguments.integration.options(arguments.method);
     const auto inputs = limpid::pipeline::files_behind(paths_of(job.inputs), /*prefer_raw=*/false);
     const auto report = claim_report(arguments.report, inputs, job.output);
@@ -28,9 +30,11 @@ int integrate(Program& program, const IntegrateArguments& arguments) {
     const limpid::study::IntegrationSummary summary = limpid::pipeline::integrate_files(job, program.settings);
     print_clusters(program.terminal, summary);
     if (report) {
+        std::vector<std::string> colours = arguments.inputs.batch_columns;
+        if (!job.condition.empty()) colours.push_back(job.condition);
         const limpid::report::Contents contents{
             .integration = limpid::study::IntegrationOutcome{.summary = summary},
-            .view = limpid::pipeline::view_of_integration(job.output, {}, program.settings)};
+            .view = limpid::pipeline::view_of_integration(job.output, colours, program.settings)};
         limpid::io::write_text(*report, limpid::report::render(contents));
     }
     program.terminal.say("Wrote {}", job.output.string());
@@ -43,7 +47,7 @@ void add_integrate(Program& program) {
     const auto [parser, arguments] =
         program.add_command("integrate", "Correct batches, cluster and denoise", integrate);
     limpid::pipeline::IntegrateJob& job = arguments.job;
-    add_inputs_option(parser, job.inputs, job.batch);
+    arguments.inputs.add_to(parser, "one batch for all inputs");
     parser.add_option("-o,--output", job.output, "an .h5ad file")->required();
     add_layers_option(parser, job.writing.layers);
     arguments.integration.add_embedding_only_option(parser);

@@ -35,14 +35,34 @@ struct IntegrationArguments {
     }
 };
 
-inline void add_inputs_option(CLI::App& parser, std::vector<limpid::pipeline::Input>& inputs, std::string& batch) {
-    const auto set = [&inputs](const std::vector<std::string>& paths) {
-        for (const auto& path : paths) inputs.push_back({.path = path});
-    };
-    parser.add_option_function<std::vector<std::string>>("INPUT", set, "matrices of cells, or quantifiers' folders")
-        ->required();
-    parser.add_option("--batch", batch, "the column that names each cell's batch; default: each input is one");
-}
+/// The inputs of `integrate` or `apply`, and what tells their batches.
+struct InputArguments {
+    std::vector<std::string> paths;
+    std::vector<std::string> batch_columns;
+    std::string batch_name;
+    std::string condition;
+
+    void add_to(CLI::App& parser, const std::string& batch_name_help) {
+        parser.add_option("INPUT", paths, "matrices of cells, or quantifiers' folders")->required();
+        parser
+            .add_option(
+                "--batch", batch_columns,
+                "a column of batch labels, once for each factor; default: the inputs, obs['batch'] and GEM wells")
+            ->allow_extra_args(false);
+        parser.add_option("--batch-name", batch_name, batch_name_help)->excludes("--batch");
+        parser.add_option("--condition", condition,
+                          "the column of a difference under study: aligned in the embedding, kept in denoised counts");
+    }
+
+    /// `job` with these inputs and columns.
+    template <class Job>
+    Job applied_to(Job job) const {
+        for (const auto& path : paths) job.inputs.push_back({.path = path, .batch = batch_name});
+        job.more_batches = batch_columns;
+        job.condition = condition;
+        return job;
+    }
+};
 
 inline void add_layers_option(
     CLI::App& parser, std::vector<std::string>& layers,

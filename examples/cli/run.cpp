@@ -66,8 +66,9 @@ int run_study(Program& program, const RunArguments& arguments) {
 void add_run(Program& program) {
     const auto [parser, arguments] = program.add_command("run", "Clean and integrate a whole study", run_study);
     parser
-        .add_option("SHEET", arguments.job.sheet,
-                    "a table with sample, path, and optionally batch, cells, expect_cells and your own columns")
+        .add_option(
+            "SHEET", arguments.job.sheet,
+            "a table with sample, path, and optionally batch, condition, cells, expect_cells and your own columns")
         ->required();
     parser.add_option("-o,--output", arguments.job.folder, "a folder")->required();
     add_layers_option(parser, arguments.job.layers);

@@ -59,13 +59,18 @@ TEST_CASE("a second run makes again only what changed, and goes on without a bro
 TEST_CASE("the steps of a workflow give the tables of a whole run") {
     const support::Folder folder;
     pipeline::RunJob job = small_run(folder);
-    pipeline::Run(job).all();
+    folder.write("raw/sheet.csv", "sample,path,batch,condition\na,batch0.h5ad,monday,no\nb,batch1.h5ad,monday,yes\n");
+    const study::RunSummary whole = pipeline::Run(job).all();
+    CHECK(whole.integration.summary.value().batches.at(1).name == "monday|yes");
+    CHECK(pipeline::read_result(folder / "out/integrated.h5ad").obs.at("batch").text(0) == "monday");
+    CHECK(support::has(support::contents(folder / "out/pseudobulk_groups.csv"), ",monday,yes\n"));
 
     job.folder = folder / "steps";
     const pipeline::Run run(job);
     for (const auto& sample : run.sheet().samples) run.sweep(sample);
     run.fit();
     for (const auto& sample : run.sheet().samples) run.place(sample);
+    CHECK(pipeline::read_model(folder / "steps/placed/b.h5ad").n_batches() == 2);
     CHECK(run.gather().integration.summary.value().cells == 200);
     for (const std::string name : {"markers.csv", "pseudobulk_counts.csv", "pseudobulk_groups.csv"}) {
         CHECK(support::contents(folder / "steps" / name) == support::contents(folder / "out" / name));

@@ -74,3 +74,14 @@ TEST_CASE("a column coincides with the batch only if no batch has two of its val
                                 .own_columns = {"treatment", "sex", "site"}};
     CHECK(pipeline::confounded_columns(sheet) == std::vector<std::string>{"treatment"});
 }
+
+TEST_CASE("a sheet's condition must be complete, and neither it nor what follows it is confounded") {
+    const support::Folder folder;
+    for (const char* name : {"a", "b", "c"}) folder.write(name, "x");
+    const std::string two_rows = "sample,path,Condition,dose,sex\na,a,no,0,f\nb,b,yes,5,f\n";
+    const auto sheet = pipeline::parse_sheet(two_rows + "c,c,yes,5,m\n", folder / "");
+    CHECK(sheet.condition_column == "Condition");
+    CHECK(pipeline::confounded_columns(sheet) == std::vector<std::string>{"sex"});
+    CHECK_REFUSED(pipeline::parse_sheet(two_rows + "c,c,,5,m\n", folder / ""), "its condition is missing");
+    CHECK(pipeline::parse_sheet("sample,path,condition\na,a,\n", folder / "").condition_column.empty());
+}

@@ -101,3 +101,27 @@ TEST_CASE("a new batch's name goes to its own offsets, also in a model whose bat
     unnamed.batch_names.clear();
     CHECK(model_of(study::apply(unnamed, {{simulated(2), "winter"}})).batch_names == Texts{"", "", "winter"});
 }
+
+TEST_CASE("a batch keeps its offsets under its condition, and a new one takes the model's number for its own") {
+    const auto treated = [](std::size_t batch, const std::string& day, const std::string& drug) {
+        study::Input input{.data = simulated(batch), .batch = day};
+        input.data.obs.columns.push_back(categories("drug", Texts(batch_size, drug)));
+        return input;
+    };
+    study::IntegrateRequest request = small_request();
+    request.condition = "drug";
+    const auto fitted = study::integrate({treated(0, "monday", "no"), treated(1, "monday", "yes")}, request);
+    const std::vector later{treated(2, "friday", "yes"), treated(1, "monday", "yes"), treated(2, "friday", "other")};
+    const auto placed = study::apply(model_of(fitted), later, {.condition = "drug"});
+    CHECK(model_of(placed).batch_names == Texts{"monday|no", "monday|yes", "friday|yes", "friday|other"});
+    CHECK(model_of(placed).condition == std::vector<std::uint32_t>{0, 1, 1, limpid::detail::no_label});
+    CHECK(support::has(placed.summary.notes.at(1), "none of the model's conditions, which are 'no', 'yes'"));
+}
+
+TEST_CASE("labels that an input only shows are new batches, though the model has batches of those names") {
+    io::Dataset data = simulated(2);
+    data.obs.columns.push_back(categories("batch", Texts(batch_size, "spring")));
+    const auto placed = study::apply(model_of(reference()), {{data}});
+    CHECK(placed.data.obs.at("batch").text(0) == "spring");
+    CHECK(placed.data.obs.at("model_batch").text(0) == "spring-1");
+}

@@ -8,9 +8,16 @@ namespace {
 
 using Numbers = std::vector<std::uint32_t>;
 
-study::Study joined(std::vector<study::Input> inputs, const std::string& batch_column = "") {
+study::Study joined(std::vector<study::Input> inputs, const study::DesignColumns& columns = {}) {
     study::Record ignored;
-    return study::join(std::move(inputs), batch_column, {}, ignored);
+    return study::join(std::move(inputs), columns, {}, ignored);
+}
+
+/// Cells of one gene, with these columns of obs.
+io::Dataset labelled(const std::vector<io::Column>& columns) {
+    io::Dataset data = dataset_of({"A"}, std::vector(columns.at(0).size(), std::vector<float>{1}));
+    data.obs.columns = columns;
+    return data;
 }
 
 }  // namespace
@@ -42,17 +49,54 @@ TEST_CASE("features of other types stay in the data, and are in no panel") {
     CHECK(all.design.measured == std::vector<io::Flags>{{1, 0}});
 }
 
-TEST_CASE("a column names the batches only if it is asked for, and then must be complete") {
-    io::Dataset data = dataset_of({"A"}, {{1}, {2}, {3}});
-    data.obs.columns = {categories("batch", {"p", "q", "p"}), categories("donor", {"d", "", "e"})};
-    CHECK(joined({{data}}, "batch").design.batch == Numbers{0, 1, 0});
-    CHECK_REFUSED(joined({{data}}, "donor"), "'donor' is missing for 1 of its 3 cells");
-    CHECK_REFUSED(joined({{data}}, "site"), "no column 'site'");
+TEST_CASE("a column that is named must be there, and complete") {
+    const io::Dataset data = labelled({categories("lane", {"p", "q", "p"}), categories("donor", {"d", "", "e"})});
+    CHECK(joined({{data}}, {.batches = {"lane"}}).design.batch == Numbers{0, 1, 0});
+    CHECK_REFUSED(joined({{data}}, {.batches = {"lane", "donor"}}), "'donor' is missing for 1 of its 3 cells");
+    CHECK_REFUSED(joined({{data}}, {.condition = "donor"}), "the condition 'donor' is missing");
+    CHECK_REFUSED(joined({{data}}, {.batches = {"site"}}), "no column 'site'");
+}
 
-    study::Record record;
-    const study::Study one = study::join({{data, "x"}}, "", {}, record);
-    CHECK(codes_of(record) == Texts{"batch_column_unused"});
-    CHECK(record.notes == Texts{"The input's 'batch' is kept as 'batch_input'."});
-    CHECK(texts_of(one.data.obs.at("batch_input")) == Texts{"p", "q", "p"});
-    CHECK(one.batches == io::Strings{"x"});
+TEST_CASE("a batch is one combination of the factors and the condition, whose columns stay as they were") {
+    const io::Dataset data =
+        labelled({categories("batch", {"p", "q", "p", "q", "p"}), categories("kit", {"v2", "v2", "v3", "v3", "v2"}),
+                  categories("drug", {"no", "no", "no", "no", "yes"})});
+    const study::Study all = joined({{data}}, {.batches = {"batch", "kit"}, .condition = "drug"});
+    CHECK(all.batches == io::Strings{"p|v2|no", "p|v2|yes", "p|v3|no", "q|v2|no", "q|v3|no"});
+    CHECK(all.design.batch == Numbers{0, 3, 2, 4, 1});
+    CHECK(all.design.factors == std::vector<Numbers>{{0, 0, 0, 1, 1}, {0, 0, 1, 0, 1}});
+    CHECK(all.design.condition == Numbers{0, 1, 0, 0, 0});
+    CHECK(all.conditions == io::Strings{"no", "yes"});
+    CHECK(all.data.obs.names() == io::Strings{"batch", "kit", "drug", "model_batch"});
+    CHECK(all.data.obs.at("batch") == data.obs.at("batch"));
+    CHECK(study::detail::stored_batches(all.data.obs).labels == all.design.batch);
+
+    const study::Study by_kit = joined({{data}}, {.batches = {"kit"}, .condition = "batch"});
+    CHECK(by_kit.data.obs.at("batch") == data.obs.at("batch"));
+    CHECK(joined({{data}}, {.batches = {"batch"}, .condition = "batch"}).batches == io::Strings{"p", "q"});
+}
+
+TEST_CASE("with no column named, obs['batch'] parts each input, unless the caller names the input's batch") {
+    const io::Dataset data = labelled({categories("batch", {"p", "q", "p"})});
+    const study::Study alone = joined({{data, "x"}});
+    CHECK(alone.batches == io::Strings{"p", "q"});
+    CHECK(alone.data.obs.columns == data.obs.columns);
+
+    const study::Study both = joined({{data, "x"}, {data, "y"}});
+    CHECK(both.batches == io::Strings{"x|p", "x|q", "y|p", "y|q"});
+    CHECK(both.design.factors == std::vector<Numbers>{{0, 0, 1, 1}, {0, 1, 0, 1}});
+    CHECK(texts_of(both.data.obs.at("batch_input")) == Texts{"p", "q", "p", "p", "q", "p"});
+    CHECK(joined({{data, "x"}, {dataset_of({"A"}, {{1}}), "y"}}).batches == io::Strings{"x|p", "x|q", "y"});
+    CHECK(joined({{data, "x", "all"}, {data, "y", "all"}}).batches == io::Strings{"all"});
+}
+
+TEST_CASE("GEM wells are batches, and other names that end in a number are not") {
+    io::Dataset data = dataset_of({"A"}, {{1}, {2}, {3}});
+    data.obs.index = {"AAACCTGAGAAGGCCT-1", "AAACCTGAGAAGGCCT-2", "AAACCTGAGACAGACC-1"};
+    CHECK(joined({{data, "x"}}).batches == io::Strings{"x|1", "x|2"});
+    CHECK(joined({{data, "x"}, {data, "y"}}).design.batch == Numbers{0, 1, 0, 2, 3, 2});
+    data.obs.index = {"AAACCTGAGAAGGCCT", "AAACCTGAGAAGGCCT-1", "AAACCTGAGAAGGCCT-2"};
+    CHECK(joined({{data, "x"}}).batches == io::Strings{"x"});
+    data.obs.index = {"A-1", "A-2", "cell-3"};
+    CHECK(joined({{data, "x"}}).batches == io::Strings{"x"});
 }

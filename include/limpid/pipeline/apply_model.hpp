@@ -19,8 +19,10 @@ struct ApplyJob {
     Path fitted = {};  ///< a result of `integrate` or `apply`
     std::vector<Input> inputs = {};
     Path output = {};        ///< an .h5ad file
-    std::string batch = {};  ///< a column of obs; by default each input is a batch
+    std::string batch = {};  ///< a column of obs; by default the batches that the inputs show
     study::OutputOptions writing = {};
+    std::vector<std::string> more_batches = {};  ///< further columns, crossed with `batch` or nested
+    std::string condition = {};                  ///< the column of a difference under study
 };
 
 /// The result holds the model with the new batches in it. Returns the summary that is also stored there.
@@ -30,10 +32,13 @@ inline study::EmbeddingSummary apply_model(const ApplyJob& job, const Settings& 
     study::check(job.writing, model.can_decode());
     const io::ResultFile output = detail::claim_result(job.output, job.inputs, {job.fitted});
 
-    study::ApplyRequest request{
-        .batch = job.batch, .output = job.writing, .provenance = detail::provenance_of(settings)};
+    study::ApplyRequest request{.batch = job.batch,
+                                .more_batches = job.more_batches,
+                                .condition = job.condition,
+                                .output = job.writing,
+                                .provenance = detail::provenance_of(settings)};
     request.provenance.options["fitted"] = job.fitted.string();
-    auto inputs = detail::read_inputs(job.inputs, job.batch, settings, request.provenance);
+    auto inputs = detail::read_inputs(job.inputs, study::DesignColumns::of(job), settings, request.provenance);
     const auto result = study::apply(std::move(model), std::move(inputs), request, detail::job_settings(settings));
     return detail::write_result(output, result, settings);
 }

@@ -21,7 +21,7 @@ namespace limpid::pipeline {
 struct Input {
     Path path;
     std::string name = {};   ///< by default from the path
-    std::string batch = {};  ///< by default the name
+    std::string batch = {};  ///< of all its cells; by default the name, with obs['batch'] and the GEM well
     /// Each is a name and a value, which all its cells get in obs. An empty value is missing.
     std::vector<std::pair<std::string, std::string>> columns = {};
 };
@@ -64,9 +64,9 @@ inline void require_new(const Path& source, const std::vector<study::Input>& ear
     }
 }
 
-/// What one input holds in memory is no longer free for the next. A `batch_column`, if there is one, is checked in
+/// What one input holds in memory is no longer free for the next. The design's `columns` are checked in
 /// each, so that a fault is found early and with its file.
-inline std::vector<study::Input> read_inputs(const std::vector<Input>& inputs, const std::string& batch_column,
+inline std::vector<study::Input> read_inputs(const std::vector<Input>& inputs, const study::DesignColumns& columns,
                                              const Settings& settings, study::Provenance& provenance) {
     const std::vector<std::string> names = input_names(inputs);
     io::ReadOptions reading = settings.reading;
@@ -82,7 +82,7 @@ inline std::vector<study::Input> read_inputs(const std::vector<Input>& inputs, c
         for (const auto& [name, value] : inputs[i].columns) {
             study::put(data.obs, constant_column(name, value, data.obs.size()), provenance.notes);
         }
-        if (!batch_column.empty()) io::naming(data.source, [&] { study::batches_in(data.obs, batch_column); });
+        io::naming(data.source, [&] { columns.check(data.obs); });
         read.push_back({.data = std::move(data), .name = names[i], .batch = inputs[i].batch, .origin = inputs[i].path});
     }
     return read;

@@ -17,12 +17,14 @@ namespace limpid::pipeline {
 struct IntegrateJob {
     std::vector<Input> inputs = {};
     Path output = {};        ///< an .h5ad file
-    std::string batch = {};  ///< a column of obs; by default each input is a batch
+    std::string batch = {};  ///< a column of obs; by default the batches that the inputs show
     cardec::Options options = {};
     study::OutputOptions writing = {};
-    bool sketch_only = false;            ///< write only the cells trained on, for `apply` to place the rest
-    std::string fingerprint = {};        ///< stored as it is, for `run` to know the result by
-    std::vector<Warning> warnings = {};  ///< the caller's own, to be stored with the others
+    bool sketch_only = false;                    ///< write only the cells trained on, for `apply` to place the rest
+    std::string fingerprint = {};                ///< stored as it is, for `run` to know the result by
+    std::vector<Warning> warnings = {};          ///< the caller's own, to be stored with the others
+    std::vector<std::string> more_batches = {};  ///< further columns, crossed with `batch` or nested
+    std::string condition = {};                  ///< the column of a difference under study
 };
 
 namespace detail {
@@ -32,6 +34,8 @@ inline study::IntegrateRequest request_of(const IntegrateJob& job, const Setting
     provenance.warnings = job.warnings;
     provenance.fingerprint = job.fingerprint;
     return {.batch = job.batch,
+            .more_batches = job.more_batches,
+            .condition = job.condition,
             .options = job.options,
             .output = job.writing,
             .sketch_only = job.sketch_only,
@@ -46,7 +50,7 @@ inline study::IntegrationSummary integrate_files(const IntegrateJob& job, const 
     detail::require_h5ad(job.output);
     study::check(request);
     const io::ResultFile output = detail::claim_result(job.output, job.inputs);
-    auto inputs = detail::read_inputs(job.inputs, job.batch, settings, request.provenance);
+    auto inputs = detail::read_inputs(job.inputs, study::DesignColumns::of(job), settings, request.provenance);
     const auto result = study::integrate(std::move(inputs), request, detail::job_settings(settings));
     return detail::write_result(output, result, settings);
 }

@@ -42,22 +42,26 @@ inline std::vector<Warning> confounding_warnings(const Sheet& sheet) {
     if (confounded.empty()) return {};
     const std::string message = fmt::format(
         "Each batch has a single value of {}, so correction removes that difference too. Do not look for it in the "
-        "embedding or the denoised counts: test it on pseudobulk_counts.csv, which is not corrected.",
+        "embedding or the denoised counts: test it on pseudobulk_counts.csv, which is not corrected. If it is "
+        "the difference under study, head its column 'condition'.",
         io::listed(confounded));
     return {Warning{"confounded", message}};
 }
 
-/// The cleaned samples, whose cells get their sample's name and the sheet's own columns.
+/// A cleaned sample, whose cells get its name and the sheet's own columns.
+inline Input cleaned_input(const RunFolder& folder, const Sheet& sheet, const Sample& sample) {
+    Input input{.path = folder.cleaned(sample), .name = sample.name, .batch = sample.batch};
+    input.columns.emplace_back("sample", sample.name);
+    for (std::size_t c = 0; c < sheet.own_columns.size(); ++c) {
+        input.columns.emplace_back(sheet.own_columns[c], sample.own[c]);
+    }
+    return input;
+}
+
 inline std::vector<Input> cleaned_inputs(const RunFolder& folder, const Sheet& sheet) {
     std::vector<Input> inputs;
-    for (const Sample& sample : sheet.samples) {
-        Input input{.path = folder.cleaned(sample), .name = sample.name, .batch = sample.batch};
-        input.columns.emplace_back("sample", sample.name);
-        for (std::size_t c = 0; c < sheet.own_columns.size(); ++c) {
-            input.columns.emplace_back(sheet.own_columns[c], sample.own[c]);
-        }
-        inputs.push_back(std::move(input));
-    }
+    inputs.reserve(sheet.samples.size());
+    for (const Sample& sample : sheet.samples) inputs.push_back(cleaned_input(folder, sheet, sample));
     return inputs;
 }
 
@@ -107,7 +111,7 @@ public:
     study::RunSummary all() const {
         detail::check_outputs(folder_, sheet_, job_.sheet);
         detail::Steps steps;
-        Sheet sound{.own_columns = sheet_.own_columns};
+        Sheet sound{.own_columns = sheet_.own_columns, .condition_column = sheet_.condition_column};
         for (const Sample& sample : sheet_.samples) {
             study::SampleOutcome outcome = detail::attempt([&] { return sweep(sample); });
             outcome.name = sample.name;
@@ -149,9 +153,11 @@ public:
 
     /// Places one cleaned sample in that model.
     study::EmbeddingSummary place(const Sample& sample) const {
-        const Input input{.path = cleaned(sample), .name = sample.name, .batch = sample.batch};
-        const ApplyJob job{
-            .fitted = folder_.model(), .inputs = {input}, .output = folder_.placed(sample), .writing = no_layers()};
+        const ApplyJob job{.fitted = folder_.model(),
+                           .inputs = {detail::cleaned_input(folder_, sheet_, sample)},
+                           .output = folder_.placed(sample),
+                           .writing = no_layers(),
+                           .condition = sheet_.condition_column};
         return apply_model(job, of_cleaned());
     }
 
@@ -188,7 +194,8 @@ private:
                 .output = integrated(),
                 .options = job_.integration,
                 .writing = {.layers = job_.layers, .umap = true},
-                .warnings = detail::confounding_warnings(sheet)};
+                .warnings = detail::confounding_warnings(sheet),
+                .condition = sheet.condition_column};
     }
 
     RunJob job_;

@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include <limpid/cardec/options.hpp>
@@ -30,12 +31,14 @@ struct Sample {
     io::Path cells = {};                ///< a barcode list or a filtered matrix; may be empty
     std::size_t expect_cells = 0;       ///< 0 if not given
     std::vector<std::string> own = {};  ///< a value for each of the sheet's own columns
+    std::string condition = {};         ///< empty if the sheet gives no conditions
 };
 
 /// A sheet whose every row has been checked.
 struct Sheet {
     std::vector<Sample> samples = {};
     std::vector<std::string> own_columns = {};  ///< the user's, as typed
+    std::string condition_column = {};          ///< the one of those that is headed `condition`, if it has any value
 };
 
 namespace detail {
@@ -129,8 +132,9 @@ private:
 /// What is needed to read any row.
 struct SheetLayout {
     SheetColumns columns;
-    io::Path folder;   ///< that paths are relative to
-    bool has_batches;  ///< whether any sample has one
+    io::Path folder;      ///< that paths are relative to
+    bool has_batches;     ///< whether any sample has one
+    bool has_conditions;  ///< likewise
 };
 
 inline io::Path existing_path(const SheetLayout& layout, const io::Record& row, const std::string& column,
@@ -147,10 +151,13 @@ inline Sample parse_sample(const SheetLayout& layout, const io::Record& row) {
            "it has more fields than the header; put quotes around a value that holds the separator");
     Sample sample{.name = field("sample"),
                   .batch = field(layout.has_batches ? "batch" : "sample"),
-                  .own = layout.columns.own_fields(row)};
+                  .own = layout.columns.own_fields(row),
+                  .condition = field("condition")};
     check_sample_name(sample.name);
     expect(!field("path").empty(), "it has no path");
     expect(!sample.batch.empty(), "its batch is missing, while other samples have one");
+    expect(!layout.has_conditions || !sample.condition.empty(),
+           "its condition is missing, while other samples have one");
     if (!field("expect_cells").empty()) sample.expect_cells = parse_cell_count(field("expect_cells"));
     sample.path = existing_path(layout, row, "path", "paths are relative to the sheet");
     if (!field("cells").empty()) {
@@ -204,17 +211,15 @@ inline bool is_header(const io::Record& record) {
     return has("sample") && has("path");
 }
 
-/// Whether own column c varies, and yet has one value in each batch. Samples without a value do not count.
-inline bool follows_batch(const Sheet& sheet, std::size_t c) {
-    std::map<std::string, std::set<std::string>> values_of_batch;
-    std::set<std::string> values;
-    for (const Sample& sample : sheet.samples) {
-        if (sample.own[c].empty()) continue;
-        values_of_batch[sample.batch].insert(sample.own[c]);
-        values.insert(sample.own[c]);
-    }
-    const auto has_one = [](const auto& batch) { return batch.second.size() == 1; };
-    return values.size() > 1 && std::ranges::all_of(values_of_batch, has_one);
+/// Whether samples with the same `key(sample)` have one value in own column c. Those without a value do not count.
+template <class Key>
+bool follows(const Sheet& sheet, std::size_t c, const Key& key) {
+    std::map<decltype(key(Sample())), std::string> value_of;
+    const auto agrees = [&](const Sample& sample) {
+        const std::string& value = sample.own[c];
+        return value.empty() || value_of.try_emplace(key(sample), value).first->second == value;
+    };
+    return std::ranges::all_of(sheet.samples, agrees);
 }
 
 }  // namespace detail
@@ -230,10 +235,14 @@ inline Sheet parse_sheet(std::string_view text, const io::Path& folder) {
     const std::span<const io::Record> rows(header + 1, records.end());
     detail::expect(!rows.empty() && rows.size() <= cardec::most_batches, "it lists {} samples; it should list 1 to {}",
                    rows.size(), cardec::most_batches);
-    const auto has_batch = [&](const io::Record& row) { return !columns.field(row, "batch").empty(); };
+    const auto is_used = [&](const char* name) {
+        return std::ranges::any_of(rows, [&](const io::Record& row) { return !columns.field(row, name).empty(); });
+    };
     const detail::SheetLayout layout{
-        .columns = columns, .folder = folder, .has_batches = std::ranges::any_of(rows, has_batch)};
-    return {.samples = detail::parse_samples(layout, rows), .own_columns = columns.own_fields(*header)};
+        .columns = columns, .folder = folder, .has_batches = is_used("batch"), .has_conditions = is_used("condition")};
+    return {.samples = detail::parse_samples(layout, rows),
+            .own_columns = columns.own_fields(*header),
+            .condition_column = layout.has_conditions ? columns.field(*header, "condition") : ""};
 }
 
 /// The same from a file, whose folder the paths are relative to.
@@ -244,11 +253,15 @@ inline Sheet read_sheet(const io::Path& file) {
     });
 }
 
-/// The sheet's own columns that vary, and yet have one value in each batch: correction removes them with the batch.
+/// The sheet's own columns that vary within a condition, and yet have one value in each of its batches: correction
+/// removes them with the batch.
 inline std::vector<std::string> confounded_columns(const Sheet& sheet) {
+    const auto condition = [](const Sample& sample) { return sample.condition; };
+    const auto batch = [](const Sample& sample) { return std::pair(sample.batch, sample.condition); };
     std::vector<std::string> confounded;
     for (std::size_t c = 0; c < sheet.own_columns.size(); ++c) {
-        if (detail::follows_batch(sheet, c)) confounded.push_back(sheet.own_columns[c]);
+        const bool goes_with_batch = detail::follows(sheet, c, batch) && !detail::follows(sheet, c, condition);
+        if (goes_with_batch) confounded.push_back(sheet.own_columns[c]);
     }
     return confounded;
 }

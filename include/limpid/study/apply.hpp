@@ -24,49 +24,18 @@
 
 namespace limpid::study {
 
-/// How to place new cells. A batch keeps the model's offsets if the column `batch` or an Input's `batch` gives it the
-/// name of one of the model's. Any other, and every batch that is only named after its input, gets offsets of its own,
-/// under a name that no other batch of the model has.
+/// How to place new cells. A batch keeps the model's offsets if the columns or an Input's `batch` give it the
+/// name of one of the model's. Any other, and every batch that the inputs only show, gets offsets of its own, under a
+/// name that no other batch of the model has.
 struct ApplyRequest {
-    std::string batch = {};  ///< a column of obs; by default each input is a batch
+    std::string batch = {};                      ///< a column of obs; by default the batches that the inputs show
+    std::vector<std::string> more_batches = {};  ///< further columns, crossed with `batch` or nested
+    std::string condition = {};                  ///< the column of a difference under study
     OutputOptions output = {};
     Provenance provenance = {};
 };
 
 namespace detail {
-
-/// The model's number for each of its batches whose name the caller may have meant.
-using KnownBatches = std::map<std::string, std::uint32_t>;
-
-inline KnownBatches known_batches(const Model& model, const std::vector<Input>& inputs, const ApplyRequest& request) {
-    KnownBatches known;
-    for (std::uint32_t b = 0; b < model.batch_names.size(); ++b) {
-        const std::string& name = model.batch_names[b];
-        const bool named = !request.batch.empty() || std::ranges::count(inputs, name, &Input::batch) > 0;
-        if (named) known.try_emplace(name, b);
-    }
-    return known;
-}
-
-/// An input that only happens to be called as one of the model's batches is another batch, and must be stored under
-/// another name. It gets the next free of NAME-1, NAME-2, ...
-inline void rename_namesakes(std::vector<Input>& inputs, const Model& model, const KnownBatches& known,
-                             Record& record) {
-    const io::Strings names = names_of(inputs);
-    io::Strings all_names = as_strings(model.batch_names);
-    for (const auto name : names) all_names.push_back(name);
-    const io::Strings unique = io::made_unique(all_names);
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-        Input& input = inputs[i];
-        input.name = names[i];
-        const bool names_a_new_batch = input.batch.empty() && !known.contains(input.name);
-        const std::string_view free_name = unique[model.batch_names.size() + i];
-        if (!names_a_new_batch || free_name == input.name) continue;
-        record.notes.push_back(fmt::format("The model has a batch {} already, so the new one is called {}.",
-                                           io::shown(input.name), io::shown(free_name)));
-        input.name = free_name;
-    }
-}
 
 /// An estimate, in which a cell's embedding is held several times over: as placed, and in the result's arrays.
 inline double bytes_to_place(const Study& study, const Model& model) {
@@ -101,27 +70,55 @@ inline bool add_offsets(Model& model, const Study& study, const CellsByPanel& ba
     return cardec::add_batch(model, counts, model.n_batches(), study.design.measured[panel], seed);
 }
 
-/// Adds to the model the batches that are not `known`. Returns its number for each of the study's batches.
+/// The place of a name among the model's, or no_label.
+inline std::uint32_t number_among(const std::vector<std::string>& names, std::string_view name) {
+    const auto found = std::ranges::find(names, name);
+    return found == names.end() ? no_label : static_cast<std::uint32_t>(found - names.begin());
+}
+
+/// Gives the model's next batch the condition of the study's batch `b`, if the model knows that one.
+inline void add_condition(Model& model, const Study& study, std::size_t b) {
+    if (model.condition.empty()) return;
+    model.condition.resize(model.n_batches() + 1, no_label);
+    if (study.conditions.empty()) return;
+    model.condition.back() = number_among(model.condition_names, study.conditions[study.design.condition[b]]);
+}
+
+/// `numbers` has the model's number for each of the study's batches.
+inline void note_unknown_conditions(const Model& model, const std::vector<std::uint32_t>& numbers, Record& record) {
+    const auto is_unknown = [&](std::uint32_t b) {
+        return b >= model.condition.size() || model.condition[b] == no_label;
+    };
+    if (model.condition_names.empty() || std::ranges::none_of(numbers, is_unknown)) return;
+    record.notes.push_back(
+        fmt::format("Some cells are of none of the model's conditions, which are {}. If they are, name the column "
+                    "that says so with --condition.",
+                    io::listed(model.condition_names)));
+}
+
+/// Adds to the model the batches whose names it lacks. Returns its number for each of the study's batches.
 inline std::vector<std::uint32_t> add_batches(Model& model, const Study& study,
-                                              const std::vector<CellsByPanel>& batches, const KnownBatches& known,
-                                              std::uint64_t seed, Record& record) {
+                                              const std::vector<CellsByPanel>& batches, std::uint64_t seed,
+                                              Record& record) {
     model.batch_names.resize(model.n_batches());  // a model made by the library may name none
     std::vector<std::uint32_t> numbers;
     io::Strings reused;
     io::Strings apart;
     for (std::size_t b = 0; b < batches.size(); ++b) {
         const std::string name(study.batches[b]);
-        if (known.contains(name)) {
-            numbers.push_back(known.at(name));
+        if (const std::uint32_t known = number_among(model.batch_names, name); known != no_label) {
+            numbers.push_back(known);
             reused.push_back(name);
         } else {
             numbers.push_back(static_cast<std::uint32_t>(model.n_batches()));
+            add_condition(model, study, b);
             const bool joined = add_offsets(model, study, batches[b], seed);
             if (!joined) apart.push_back(name);
             model.batch_names.push_back(name);
         }
     }
     note_reused_batches(reused, record);
+    note_unknown_conditions(model, numbers, record);
     warn_of_batches_apart(apart, record);
     return numbers;
 }
@@ -146,17 +143,15 @@ inline Embedded place_cells(const Model& model, const Study& study, const std::v
 inline Result<EmbeddingSummary> apply(Model model, std::vector<Input> inputs, const ApplyRequest& request = {},
                                       const Settings& settings = {}) {
     check(request.output, model.can_decode());
-    auto summary =
-        detail::begin_summary<EmbeddingSummary>("apply", {{"batch", request.batch}}, request.provenance, settings);
+    const auto columns = DesignColumns::of(request);
+    auto summary = detail::begin_summary<EmbeddingSummary>("apply", columns.recorded(), request.provenance, settings);
     const io::Path subject = inputs.empty() ? io::Path() : inputs[0].origin;
-    const detail::KnownBatches known = detail::known_batches(model, inputs, request);
-    if (request.batch.empty()) detail::rename_namesakes(inputs, model, known, summary);
-    Study study = join(std::move(inputs), request.batch, settings, summary);
+    Study study = join(std::move(inputs), columns, settings, summary, detail::as_strings(model.batch_names));
     io::naming(subject, [&] { detail::align_genes(model, study); });
     detail::require_memory(detail::bytes_to_place(study, model), settings.memory, "placing these cells");
 
     const std::vector<detail::CellsByPanel> batches = detail::cells_by_batch(study);
-    const auto numbers = detail::add_batches(model, study, batches, known, settings.seed, summary);
+    const auto numbers = detail::add_batches(model, study, batches, settings.seed, summary);
     Embedded cells = detail::place_cells(model, study, batches, numbers, settings.progress);
     EmbeddedStudy embedded{.study = std::move(study), .model = std::move(model), .cells = std::move(cells)};
     return embedded_result(std::move(embedded), std::move(summary), request.output, settings);

@@ -22,7 +22,9 @@ namespace limpid::study {
 
 /// How to integrate.
 struct IntegrateRequest {
-    std::string batch = {};  ///< a column of obs; by default each input is a batch
+    std::string batch = {};                      ///< a column of obs; by default the batches that the inputs show
+    std::vector<std::string> more_batches = {};  ///< further columns, crossed with `batch` or nested
+    std::string condition = {};                  ///< the column of a difference under study
     cardec::Options options = {};
     OutputOptions output = {};
     /// Keep only the cells trained on, for `apply` to place the rest. obs['study_row'] then says which they were.
@@ -38,11 +40,11 @@ inline void check(const IntegrateRequest& request) {
 
 /// The options that the result records.
 inline io::Json options_of(const IntegrateRequest& request) {
-    const io::Json choices = {{"batch", request.batch},
-                              {"embedding-only", request.options.embedding_only},
-                              {"layers", fmt::format("{}", fmt::join(request.output.layers, ","))},
-                              {"umap", request.output.umap},
-                              {"sketch-only", request.sketch_only}};
+    io::Json choices = {{"embedding-only", request.options.embedding_only},
+                        {"layers", fmt::format("{}", fmt::join(request.output.layers, ","))},
+                        {"umap", request.output.umap},
+                        {"sketch-only", request.sketch_only}};
+    choices.update(DesignColumns::of(request).recorded());
     return with_fields(choices, request.options);
 }
 
@@ -63,6 +65,7 @@ inline Fitted fit_study(const Study& study, const cardec::Options& options) {
     Fitted fitted = beside_held_input(study.data.bytes_held, fit);
     name_genes(fitted.model, study.data);
     fitted.model.batch_names = as_vector(study.batches);
+    fitted.model.condition_names = as_vector(study.conditions);
     return fitted;
 }
 
@@ -124,7 +127,7 @@ inline Result<IntegrationSummary> integrate(std::vector<Input> inputs, const Int
         detail::begin_summary<IntegrationSummary>("integrate", options_of(request), request.provenance, settings);
     summary.fingerprint = request.provenance.fingerprint;
     const io::Path subject = detail::subject_of(inputs);
-    Study study = join(std::move(inputs), request.batch, settings, summary);
+    Study study = join(std::move(inputs), DesignColumns::of(request), settings, summary);
     study.design.held_out = io::naming(subject, [&] { return detail::doublets_of(study.data.obs); });
 
     const cardec::Options options = detail::with_settings(request.options, settings, study.data);

@@ -15,6 +15,7 @@
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/dataset/format.hpp>
 #include <limpid/dataset/join.hpp>
+#include <limpid/study/detail/batches.hpp>
 #include <limpid/study/job.hpp>
 
 namespace limpid::study {
@@ -23,25 +24,47 @@ namespace limpid::study {
 struct Input {
     io::Dataset data;
     std::string name = {};   ///< tells its barcodes from another input's; by default input0, input1, ...
-    std::string batch = {};  ///< by default the name
+    std::string batch = {};  ///< of all its cells; by default the name, with obs['batch'] and the GEM well
     io::Path origin = {};    ///< what an error about all the inputs calls this one, such as the path that was typed
+};
+
+/// The columns of obs that describe a study.
+struct DesignColumns {
+    /// Batch factors, crossed or nested. With none, the inputs, obs['batch'] and the GEM wells tell the batches.
+    std::vector<std::string> batches = {};
+    std::string condition = {};  ///< a difference under study, or empty
+
+    /// Those of a request or a job, from its fields `batch`, `more_batches` and `condition`.
+    template <class Request>
+    static DesignColumns of(const Request& request) {
+        DesignColumns columns{.condition = request.condition};
+        const auto add = [&](const std::string& name) {
+            if (!name.empty() && std::ranges::count(columns.batches, name) == 0) columns.batches.push_back(name);
+        };
+        add(request.batch);
+        std::ranges::for_each(request.more_batches, add);
+        return columns;
+    }
+
+    /// As a result records them among its options.
+    io::Json recorded() const {
+        return {{"batch", fmt::format("{}", fmt::join(batches, ","))}, {"condition", condition}};
+    }
+
+    /// Throws unless `obs` has each, with a value for every cell.
+    void check(const io::Table& obs) const {
+        for (const std::string& column : batches) detail::levels_in(obs, column, "batch label");
+        if (!condition.empty()) detail::levels_in(obs, condition, "condition");
+    }
 };
 
 /// The cells of all inputs in their order, with every gene of any.
 struct Study {
-    io::Dataset data;       ///< with obs['batch']
-    cardec::Design design;  ///< each cell's batch and panel; features of other types are in no panel
-    io::Strings batches;    ///< their names
+    io::Dataset data;             ///< with obs['batch'], and obs['model_batch'] where that is not each cell's batch
+    cardec::Design design;        ///< each cell's batch and panel; features of other types are in no panel
+    io::Strings batches;          ///< their names
+    io::Strings conditions = {};  ///< the names of the numbers in `design.condition`
 };
-
-/// The batches that a column names. Every cell must have one.
-inline io::Groups batches_in(const io::Table& obs, const std::string& column) {
-    io::Groups batches = io::groups_of(obs.at(column));
-    detail::expect(batches.n_missing == 0,
-                   "the batch label {} is missing for {} of its {} cells; fill them in, or drop those cells",
-                   io::shown(column), batches.n_missing, obs.size());
-    return batches;
-}
 
 namespace detail {
 
@@ -54,21 +77,8 @@ inline io::Strings names_of(const std::vector<Input>& inputs) {
     return io::made_unique(names);
 }
 
-/// Each cell in the batch of its input.
-inline io::Groups batches_by_input(const std::vector<Input>& inputs, const io::Strings& names,
-                                   const std::vector<std::uint32_t>& input_of_cell) {
-    const auto batch_of = [&](std::size_t cell) {
-        const std::uint32_t i = input_of_cell[cell];
-        return inputs[i].batch.empty() ? names[i] : std::string_view(inputs[i].batch);
-    };
-    return io::groups_of(io::categorical_of("", input_of_cell.size(), batch_of));
-}
-
 /// Inputs that measured the same features of the wanted type share a panel.
-inline cardec::Design design_of(const io::Joined& joined, const io::Groups& batches, std::string_view feature_type) {
-    expect(batches.names.size() <= cardec::most_batches,
-           "there are {} batches, and the limit is {}; check that --batch names the right column", batches.names.size(),
-           cardec::most_batches);
+inline cardec::Design panels_of(const io::Joined& joined, std::string_view feature_type) {
     const auto wanted = io::features_of_type(joined.data.var, feature_type);
     std::vector<io::Flags> panels;
     std::vector<std::uint32_t> panel_of_input;
@@ -79,37 +89,114 @@ inline cardec::Design design_of(const io::Joined& joined, const io::Groups& batc
         panel_of_input.push_back(static_cast<std::uint32_t>(same - panels.begin()));
         if (same == panels.end()) panels.push_back(std::move(panel));
     }
-    return {.batch = batches.labels, .panel = take(panel_of_input, joined.input), .measured = std::move(panels)};
+    return {.panel = take(panel_of_input, joined.input), .measured = std::move(panels)};
 }
 
-inline void warn_of_unused_batch_column(const std::vector<Input>& inputs, Record& record) {
-    if (inputs.size() > 1 || !inputs[0].batch.empty() || inputs[0].data.obs.find("batch") == nullptr) return;
-    record.warnings.push_back({"batch_column_unused",
-                               "The input has a column 'batch', but it is taken as one batch. To correct for that "
-                               "column, add --batch batch."});
+/// The cells' groups by all that tells their batches apart.
+struct Grouping {
+    Preparations preparations;
+    io::Groups conditions;  ///< without names if there is no condition
+    io::Groups batches;
+};
+
+inline Grouping grouping_of(const io::Table& obs, const DesignColumns& columns, const Clues& clues) {
+    Grouping found{.preparations = columns.batches.empty() ? shown_preparations(obs, clues)
+                                                           : named_preparations(obs, columns.batches)};
+    found.batches = found.preparations.groups;
+    if (!columns.condition.empty()) {
+        found.conditions = levels_in(obs, columns.condition, "condition");
+        found.batches = crossed(found.batches, found.conditions);
+    }
+    expect(found.batches.names.size() <= cardec::most_batches,
+           "there are {} batches, and the limit is {}; name the right columns with --batch and --condition",
+           found.batches.names.size(), cardec::most_batches);
+    return found;
+}
+
+/// Says which batches were found within the inputs, since nobody asked for those.
+inline void note_shown_batches(const Preparations& shown, Record& record) {
+    const io::Groups& inputs = shown.factors[0];
+    if (shown.groups.names.size() == inputs.names.size()) return;
+    record.notes.push_back(
+        fmt::format("obs['batch'] or the GEM wells show {} batches: {}. Choose others with --batch, or a single one "
+                    "with --batch-name.",
+                    shown.groups.names.size(), io::listed(shown.groups.names, /*most=*/2)));
+}
+
+/// A batch whose name the caller did not choose is a new one, even if the name is `taken`. It gets the next free of
+/// NAME-1, NAME-2, ...
+inline void rename_namesakes(io::Groups& batches, const std::vector<Input>& inputs,
+                             const std::vector<std::uint32_t>& input_of_cell, io::Strings taken, Record& record) {
+    io::Flags chosen(batches.names.size());
+    for (std::size_t cell = 0; cell < input_of_cell.size(); ++cell) {
+        if (!inputs[input_of_cell[cell]].batch.empty()) chosen[batches.labels[cell]] = 1;
+    }
+    const std::size_t n_taken = taken.size();
+    for (const auto name : batches.names) taken.push_back(name);
+    const io::Strings unique = io::made_unique(taken);
+    io::Strings names;
+    for (std::size_t b = 0; b < chosen.size(); ++b) {
+        names.push_back(chosen[b] != 0 ? batches.names[b] : unique[n_taken + b]);
+        if (names[b] == batches.names[b]) continue;
+        record.notes.push_back(fmt::format("The model has a batch {} already, so the new one is called {}.",
+                                           io::shown(batches.names[b]), io::shown(names[b])));
+    }
+    batches.names = std::move(names);
+}
+
+/// obs['batch'] leaves out the condition, and a column of that name that the batches were made from is not touched.
+inline void put_batches(io::Table& obs, const Grouping& grouping, const DesignColumns& columns, Record& record) {
+    const auto column_of = [](const char* name, const io::Groups& groups) {
+        return io::categorical(name, groups.names, groups.labels);
+    };
+    if (!grouping.preparations.from_own_column && columns.condition != "batch") {
+        const io::Groups& shown = columns.condition.empty() ? grouping.batches : grouping.preparations.groups;
+        put(obs, column_of("batch", shown), record.notes);
+    }
+    const io::Groups said = io::groups_of(obs.at("batch"));
+    const bool says_all = said.labels == grouping.batches.labels && said.names == grouping.batches.names;
+    if (says_all && obs.find(model_batch_column) == nullptr) return;
+    put(obs, column_of(model_batch_column, grouping.batches), record.notes);
+}
+
+inline Study study_of(io::Dataset data, cardec::Design panels, Grouping grouping) {
+    cardec::Design design = std::move(panels);
+    design.factors = telling_factors(grouping.preparations.factors, grouping.batches);
+    if (!grouping.conditions.names.empty()) design.condition = levels_by_batch(grouping.conditions, grouping.batches);
+    design.batch = std::move(grouping.batches.labels);
+    return {.data = std::move(data),
+            .design = std::move(design),
+            .batches = std::move(grouping.batches.names),
+            .conditions = std::move(grouping.conditions.names)};
 }
 
 }  // namespace detail
 
-/// Each input is a batch, unless `batch_column` names the column that tells. Remarks are added to `record`.
-inline Study join(std::vector<Input> inputs, const std::string& batch_column, const Settings& settings,
-                  Record& record) {
+/// Remarks are added to `record`. Only a batch that a column or an Input's `batch` names may have one of the `taken`
+/// names, which are those of a model that the study is for.
+inline Study join(std::vector<Input> inputs, const DesignColumns& columns, const Settings& settings, Record& record,
+                  const io::Strings& taken = {}) {
     detail::expect(!inputs.empty(), "there is no input");
-    for (const Input& input : inputs) io::naming(input.data.source, [&] { io::check_annotations_fit(input.data); });
-    if (batch_column.empty()) detail::warn_of_unused_batch_column(inputs, record);
+    const bool as_shown = columns.batches.empty();
     const io::Strings names = detail::names_of(inputs);
     const io::Path first_source = inputs[0].data.source;
+    detail::Clues clues;
     std::vector<io::Dataset> parts;
-    parts.reserve(inputs.size());
-    for (Input& input : inputs) parts.push_back(std::move(input.data));
+    for (Input& input : inputs) {
+        io::naming(input.data.source, [&] { io::check_annotations_fit(input.data); });
+        if (as_shown) clues.add(input.data.obs, names[parts.size()], input.batch);
+        parts.push_back(std::move(input.data));
+    }
     io::Joined joined = io::join(std::move(parts), names);
 
-    io::Groups batches = batch_column.empty() ? detail::batches_by_input(inputs, names, joined.input)
-                                              : batches_in(joined.data.obs, batch_column);
-    cardec::Design design =
-        io::naming(first_source, [&] { return detail::design_of(joined, batches, settings.feature_type); });
-    put(joined.data.obs, io::categorical("batch", batches.names, batches.labels), record.notes);
-    return {.data = std::move(joined.data), .design = std::move(design), .batches = std::move(batches.names)};
+    auto panels = io::naming(first_source, [&] { return detail::panels_of(joined, settings.feature_type); });
+    auto grouping = io::naming(first_source, [&] { return detail::grouping_of(joined.data.obs, columns, clues); });
+    if (as_shown) {
+        detail::note_shown_batches(grouping.preparations, record);
+        detail::rename_namesakes(grouping.batches, inputs, joined.input, taken, record);
+    }
+    detail::put_batches(joined.data.obs, grouping, columns, record);
+    return detail::study_of(std::move(joined.data), std::move(panels), std::move(grouping));
 }
 
 }  // namespace limpid::study

@@ -26,8 +26,9 @@ namespace limpid::pipeline::detail {
 inline study::Study join_again(const IntegrateJob& job, const Settings& settings) {
     study::Provenance of_reading;
     study::Record of_joining;
-    auto inputs = read_inputs(job.inputs, job.batch, settings, of_reading);
-    return study::join(std::move(inputs), job.batch, job_settings(settings), of_joining);
+    const auto columns = study::DesignColumns::of(job);
+    auto inputs = read_inputs(job.inputs, columns, settings, of_reading);
+    return study::join(std::move(inputs), columns, job_settings(settings), of_joining);
 }
 
 inline study::Embedded read_placed(const Path& file, const study::Model& model, const Settings& settings) {
