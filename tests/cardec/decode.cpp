@@ -29,17 +29,6 @@ Matrix<float> dense(const Csr<>& counts) {
     return values;
 }
 
-/// The usual study as if its first batch's panel lacked the first genes.
-Csr<> without_first_genes(const cardec::Design& design) {
-    const auto keep_measured = [&](Csr<>& out, std::size_t i, const auto& genes, const auto& values) {
-        for (std::size_t j = 0; j < genes.size(); ++j) {
-            if (design.measured[design.panel[i]][genes[j]] != 0) out.push(genes[j], values[j]);
-        }
-        out.end_cell();
-    };
-    return limpid::detail::transform_cells(usual_study().counts(), usual.genes, keep_measured);
-}
-
 TEST_CASE("denoised counts are nearer the truth than raw ones and the published method's") {
     const Matrix<float> raw = dense(usual_study().in_memory());
     const Matrix<float> denoised = decoded(usual_results());
@@ -67,7 +56,7 @@ TEST_CASE("a gene that one panel lacks is denoised from the others, and not take
     cardec::Design design{.batch = usual_study().batches(), .panel = usual_study().batches()};
     design.measured.assign(usual.batches, std::vector<std::uint8_t>(usual.genes, 1));
     std::fill_n(design.measured[0].begin(), lacking, 0);
-    const Csr<> counts = without_first_genes(design);
+    const Csr<> counts = on_panels(design);
     const auto results = cardec::integrate(counts, design, quick());
     CHECK(results.model.partial.size() == lacking);
 

@@ -88,6 +88,17 @@ inline Matrix<float> decoded(const cardec::Results<float>& results,
     return decoded(results, quantity, limpid::detail::indices_below(results.model.n_genes()));
 }
 
+/// The usual study as if its cells had only the genes of their panels.
+inline Csr<> on_panels(const cardec::Design& design) {
+    const auto keep_measured = [&](Csr<>& out, std::size_t i, const auto& genes, const auto& values) {
+        for (std::size_t j = 0; j < genes.size(); ++j) {
+            if (design.measured[design.panel[i]][genes[j]] != 0) out.push(genes[j], values[j]);
+        }
+        out.end_cell();
+    };
+    return limpid::detail::transform_cells(usual_study().counts(), usual.genes, keep_measured);
+}
+
 /// Cells with the usual study's genes and one count each, of which one is negative.
 inline Csr<> with_one_bad_cell(std::size_t n, std::size_t bad) {
     Csr<> counts{.width = usual.genes};

@@ -33,3 +33,16 @@ TEST_CASE("no gene is matched twice, and a repeated name only in an identical li
     CHECK(io::match_genes(reference, repeats) == Places{no_column, 2, no_column});
     CHECK(io::match_genes(repeats, repeats) == Places{0, 1, 2});
 }
+
+TEST_CASE("letter case is ignored only between lists that differ in it throughout, and not between two species") {
+    const auto by_symbol = [](const io::Strings& symbols) { return io::GeneNames{symbols, symbols}; };
+    const io::GeneNames upper = by_symbol({"ACTB", "CD74", "LYZ", "C3"});
+    const io::GeneNames mixed = by_symbol({"C3", "Lyz", "Cd74", "Actb"});
+    CHECK(io::match_genes(mixed, upper) == Places{3, 2, 1, 0});
+    CHECK(io::matched_across_case(mixed, upper, {3, 2, 1, 0}));
+    CHECK(io::match_genes(by_symbol({"w", "y", "dl"}), by_symbol({"w", "y", "Dl"})) == Places{0, 1, no_column});
+
+    const io::GeneNames human{{"ENSG00000075624", "ENSG00000019582"}, {"ACTB", "CD74"}};
+    const io::GeneNames mouse{{"ENSMUSG00000029580", "ENSMUSG00000024610"}, {"Actb", "Cd74"}};
+    CHECK(io::match_genes(mouse, human) == Places{no_column, no_column});
+}

@@ -120,3 +120,13 @@ TEST_CASE("layers that cannot be made, and a budget that is too small, are refus
         support::refusal([] { study::integrate(two_batches(), small_request(), {.memory = 1e6}); });
     CHECK_MESSAGE(said.starts_with("integrating these cells needs"), said);  // no file is named
 }
+
+TEST_CASE("a small input that lacks most variable genes leaves the others theirs, and is warned of") {
+    io::Dataset few = with_genes(simulated(2), limpid::detail::indices_below(40));
+    io::keep_cells(few, limpid::detail::indices_below(30));
+    std::vector<study::Input> inputs = two_batches();
+    inputs.push_back({few, "targeted"});
+    const auto result = study::integrate(inputs, embedding_only());
+    CHECK(result.summary.variable_genes == 100);
+    CHECK(std::ranges::count(codes_of(result.summary), "few_shared_genes") == 1);
+}

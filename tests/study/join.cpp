@@ -100,3 +100,23 @@ TEST_CASE("GEM wells are batches, and other names that end in a number are not")
     data.obs.index = {"A-1", "A-2", "cell-3"};
     CHECK(joined({{data, "x"}}).batches == io::Strings{"x"});
 }
+
+TEST_CASE("inputs that share only faint genes are refused with examples, and a targeted panel is not") {
+    const io::Dataset by_symbol = dataset_of({"ACTB", "LYZ", "ENSG7", "ENSG8", "ENSG9"}, {{90, 40, 1, 0, 1}});
+    io::Dataset by_id = dataset_of({"ENSG1", "ENSG2", "ENSG7", "ENSG8", "ENSG9"}, {{30, 68, 1, 1, 0}});
+    CHECK_REFUSED(joined({{by_symbol}, {by_id}}), "only 2% of its molecules");
+    CHECK_REFUSED(joined({{by_symbol}, {by_id}}), "it has 'ENSG2', 'ENSG1' and they have 'ACTB', 'LYZ'");
+    CHECK(joined({{by_symbol}, {dataset_of({"ENSG7"}, {{5}})}}).design.measured.size() == 2);
+
+    by_id.var.columns = {categories("feature_name", {"ACTB", "LYZ", "", "", ""})};
+    CHECK(joined({{by_symbol}, {by_id}}).data.var.index == by_symbol.var.index);
+    CHECK(joined({{by_id}, {by_symbol}}).data.var.index == by_id.var.index);
+}
+
+TEST_CASE("genes in another letter case are matched, with a warning") {
+    study::Record record;
+    const auto all =
+        study::join({{dataset_of({"ACTB", "LYZ"}, {{1, 2}})}, {dataset_of({"Lyz", "Actb"}, {{3, 4}})}}, {}, {}, record);
+    CHECK(dense(all.data.counts) == Matrix<float>{{1, 2}, {4, 3}});
+    CHECK(codes_of(record) == Texts{"letter_case"});
+}

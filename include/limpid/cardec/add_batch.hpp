@@ -32,7 +32,7 @@ void set_row(Matrix<T>& matrix, std::size_t number, const Matrix<T>& row) {
 template <class T>
 void scale_new_batch(Model<T>& model, const AnyCounts& cells, std::size_t batch,
                      std::span<const std::uint8_t> measured) {
-    const SizeFactor size_factor(model, measured);
+    const SizeFactor size_factor(model, {.measured = {measured}});
     std::vector<double> factors(cells.n_cells());
     for_cells(cells, [&](std::size_t i, const auto& genes, const auto& values) {
         factors[i] = size_factor({genes.data(), values.data(), genes.size()});
@@ -64,7 +64,7 @@ bool add_batch(Model<T>& model, const AnyCounts& counts, std::size_t batch, std:
     const AnyCounts cells = select_cells(detail::checked(counts), Random(seed).sample(counts.n_cells(), most_cells));
     if (model.scaling.within_batches) detail::scale_new_batch(model, cells, batch, measured);
     const std::vector<std::uint32_t> labels(cells.n_cells(), static_cast<std::uint32_t>(batch));
-    const detail::Projected<T> projected = detail::Projector<T>(model, measured).all(cells, labels);
+    const detail::Projected<T> projected = detail::Projector<T>(model, {.measured = {measured}}).all(cells, labels);
     if (model.scaling.within_batches) {
         correct::centre_new_batch<T>(model.correction, batch, projected.values);
         return true;

@@ -11,6 +11,7 @@
 #include <limpid/cardec/detail/gain.hpp>
 #include <limpid/cardec/detail/projector.hpp>
 #include <limpid/cardec/model.hpp>
+#include <limpid/cardec/options.hpp>
 #include <limpid/core/any_counts.hpp>
 #include <limpid/core/blas.hpp>
 #include <limpid/core/detail/checked_counts.hpp>
@@ -66,22 +67,22 @@ void assign_clusters(const Model<T>& model, Embedded<T>& cells) {
     cells.clusters = nn::hard_labels<T>(cells.memberships);
 }
 
-/// `counts` has the model's genes. `batch` names a batch of the model for each cell, or is empty for batch 0.
-/// `measured` flags the genes that the cells' panel has, or is empty for all; the others count as average.
+namespace detail {
+
 template <class T>
-Embedded<T> embed(const Model<T>& model, const AnyCounts& counts, std::span<const std::uint32_t> batch,
-                  std::span<const std::uint8_t> measured = {}, const ProgressCallback& progress = {}) {
+Embedded<T> embed_on_panels(const Model<T>& model, const AnyCounts& counts, std::span<const std::uint32_t> batch,
+                            const Panels& panels, const ProgressCallback& progress) {
     constexpr std::size_t cells_per_task = 256;                     // their projection stays in the cache
     constexpr std::size_t cells_per_report = 256 * cells_per_task;  // the threads meet at each
     const std::size_t n = counts.n_cells();
-    detail::require(detail::has_genes_of(model, counts, measured), "the counts must have the model's ", model.n_genes(),
-                    " genes");
+    detail::require(detail::has_genes_of(model, counts, panels.measured[0]), "the counts must have the model's ",
+                    model.n_genes(), " genes");
     detail::require((batch.empty() || batch.size() == n) && detail::count_labels(batch) <= model.n_batches(),
                     "each cell needs one of the model's batches; add a new one with add_batch");
 
     const detail::SerialBlas serial;
     const AnyCounts checked = detail::checked(counts);
-    const detail::Projector<T> projector(model, measured);
+    const detail::Projector<T> projector(model, panels);
     const std::vector<std::uint32_t> first_batch(cells_per_task);
     Embedded<T> cells{.embedding = uninitialised<T>(n, model.network.embedding_width()),
                       .size_factors = std::vector<double>(n)};
@@ -98,6 +99,25 @@ Embedded<T> embed(const Model<T>& model, const AnyCounts& counts, std::span<cons
     }
     assign_clusters(model, cells);
     return cells;
+}
+
+}  // namespace detail
+
+/// `counts` has the model's genes. `batch` names a batch of the model for each cell, or is empty for batch 0.
+/// `measured` flags the genes that the cells' panel has, or is empty for all; the others count as average.
+template <class T>
+Embedded<T> embed(const Model<T>& model, const AnyCounts& counts, std::span<const std::uint32_t> batch,
+                  std::span<const std::uint8_t> measured = {}, const ProgressCallback& progress = {}) {
+    return detail::embed_on_panels(model, counts, batch, {.measured = {measured}}, progress);
+}
+
+/// The same for cells on several panels. The design's batches are the model's.
+template <class T>
+Embedded<T> embed_study(const Model<T>& model, const AnyCounts& counts, const Design& design,
+                        const ProgressCallback& progress = {}) {
+    check(design, counts.n_cells(), counts.n_genes());
+    const auto panels = detail::Panels::of(design.measured, design.panel);
+    return detail::embed_on_panels(model, counts, design.batch, panels, progress);
 }
 
 }  // namespace limpid::cardec

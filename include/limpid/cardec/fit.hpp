@@ -38,7 +38,7 @@ template <class T>
 struct Fitted {
     Model<T> model;
     std::vector<std::uint32_t> trained_on;     ///< cells, ascending
-    std::size_t too_shallow = 0;               ///< cells that could not be trained on, the held-out ones included
+    std::size_t too_shallow = 0;               ///< cells with too few genes to train on, of those not held out
     std::vector<std::uint32_t> batches_apart;  ///< with no cells like the others', and so left uncorrected
     std::map<std::string, nn::Curve> curves;   ///< the losses of each training, by the keys of curves.hpp
 };
@@ -132,7 +132,7 @@ private:
         }
         return Fitted<T>{.model = std::move(so_far.model),
                          .trained_on = std::move(so_far.cells.numbers),
-                         .too_shallow = so_far.cells.n_unfit,
+                         .too_shallow = so_far.cells.too_shallow,
                          .batches_apart = std::move(so_far.batches_apart),
                          .curves = std::move(curves_)};
     }
@@ -151,7 +151,7 @@ template <class T = float, SparseCounts Counts>
 Results<T> integrate(const Counts& counts, const Design& design = {}, const Options& options = {}) {
     const AnyCounts borrowed = borrow(counts);
     Fitted<T> fitted = Fit<T>(borrowed, design, options).finish();
-    Embedded<T> embedded = embed(fitted.model, borrowed, design.batch, {}, options.progress);
+    Embedded<T> embedded = embed_study(fitted.model, borrowed, design, options.progress);
     return {std::move(fitted), std::move(embedded)};
 }
 

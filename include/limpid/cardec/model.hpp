@@ -42,7 +42,7 @@ struct Model {
     std::vector<T> gene_shares;  ///< of each input gene in the molecules that size factors count; -1 if not counted
     double median_total = 1;     ///< those molecules, in a cell whose size factor is 1
     std::array<std::vector<std::uint32_t>, 2> genes;  ///< of each branch
-    /// LVGs that some panel lacked, by their place in the branch. The encoder ignores them, and their z-scores come
+    /// LVGs that many cells lacked, by their place in the branch. The encoder ignores them, and their z-scores come
     /// from their denoised counts.
     std::vector<std::uint32_t> partial;
     Scaling<T> scaling;

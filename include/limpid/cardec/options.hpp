@@ -27,6 +27,7 @@ inline constexpr std::size_t most_batches = 2048;
 struct Options {
     std::size_t least_genes = 200;       ///< a cell with fewer is embedded but not trained on,
     double least_share_of_batch = 0.25;  ///< unless it has this share of its batch's median; 0 turns that off
+    bool small_types = true;             ///< or is of a type with little RNA and with markers of its own
     std::size_t least_cells = 10;        ///< a gene seen in fewer is not modelled
     std::size_t sketch = 30'000;         ///< the most cells to train on; 0 for all
     std::size_t variable_genes = 2000;   ///< the HVGs, which drive the embedding
@@ -76,6 +77,7 @@ struct Options {
     static Options published() {
         constexpr double held_out = 0.1;  // of the cells, to watch for a plateau
         return {.least_share_of_batch = 0,
+                .small_types = false,
                 .least_cells = 30,
                 .sketch = 0,
                 .scale_within_batches = true,
@@ -138,6 +140,7 @@ void for_each_field(AnyOptions& o,
     visit("cluster-weight", o.cluster_weight, "weight of the clustering loss, from 0 to 2");
     visit("least-genes", o.least_genes, "a cell with fewer is embedded but not trained on");
     visit("least-share-of-batch", o.least_share_of_batch, "unless it has this share of its batch's median; 0: off");
+    visit("small-types", o.small_types, "or is of a type with little RNA and markers of its own");
     visit("least-cells", o.least_cells, "a gene seen in fewer is not modelled");
     visit("sketch", o.sketch, "the most cells to train on; 0: all");
     visit("naive", o.naive, "one autoencoder over all genes");
@@ -210,6 +213,15 @@ struct Design {
     bool is_held_out(std::size_t cell) const { return !held_out.empty() && held_out[cell] != 0; }
     bool measures(std::size_t panel_number, std::size_t gene) const {
         return measured.empty() || measured[panel_number][gene] != 0;
+    }
+
+    /// Those of the `cells` that are on the panel which most of them are on.
+    std::vector<std::uint32_t> on_commonest_panel(std::vector<std::uint32_t> cells) const {
+        if (panel.empty()) return cells;
+        const auto sizes = detail::label_sizes(detail::take(panel, cells), measured.size());
+        const std::size_t commonest = std::ranges::max_element(sizes) - sizes.begin();
+        std::erase_if(cells, [&](std::uint32_t cell) { return panel[cell] != commonest; });
+        return cells;
     }
 };
 

@@ -21,9 +21,10 @@ namespace limpid::io {
 
 /// What `join` returns.
 struct Joined {
-    Dataset data;                      ///< the inputs' cells in order, over every gene of any input
-    std::vector<std::uint32_t> input;  ///< which input each cell came from
-    std::vector<Flags> measured;       ///< for each input, which of the genes it has
+    Dataset data;                              ///< the inputs' cells in order, over every gene of any input
+    std::vector<std::uint32_t> input;          ///< which input each cell came from
+    std::vector<Flags> measured;               ///< for each input, which of the genes it has
+    std::vector<std::uint32_t> in_other_case;  ///< the inputs whose symbols were matched across letter case
 };
 
 namespace detail {
@@ -33,6 +34,7 @@ struct AllGenes {
     GeneNames names;
     std::vector<std::vector<std::uint32_t>> places;  ///< for each input, where its genes stand among them
     std::vector<Table> additions;                    ///< the rows of `var` of each input that added any genes
+    std::vector<std::uint32_t> in_other_case;        ///< as in Joined
 };
 
 inline AllGenes all_genes(const std::vector<Dataset>& inputs) {
@@ -44,10 +46,10 @@ inline AllGenes all_genes(const std::vector<Dataset>& inputs) {
         const bool is_first = all.places.empty();
         if (!is_first && added.size() == places.size()) {
             throw FileError(input.source,
-                            fmt::format("it shares no gene with the inputs before it: it has {} and they have {}. "
-                                        "Give all inputs the same kind of gene id or name",
-                                        shown(own.ids[0]), shown(all.names.ids[0])));
+                            fmt::format("it shares no gene with the inputs before it: it has {} and they have {}. {}",
+                                        shown(own.ids[0]), shown(all.names.ids[0]), advice_on_gene_names));
         }
+        if (matched_across_case(own, all.names, places)) all.in_other_case.push_back(all.places.size());
         for (const std::uint32_t g : added) {
             places[g] = static_cast<std::uint32_t>(all.names.ids.size());
             all.names.ids.push_back(own.ids[g]);
@@ -62,11 +64,13 @@ inline AllGenes all_genes(const std::vector<Dataset>& inputs) {
 inline Table joined_var(const AllGenes& genes) {
     std::vector<const Table*> tables;
     std::vector<std::size_t> sizes;
+    Strings index;
     for (const Table& addition : genes.additions) {
+        for (const auto name : addition.index) index.push_back(name);
         tables.push_back(&addition);
         sizes.push_back(addition.size());
     }
-    return {genes.names.symbols, stack_tables(tables, sizes)};
+    return {std::move(index), stack_tables(tables, sizes)};
 }
 
 inline AnyCounts joined_counts(const std::vector<Dataset>& inputs, const AllGenes& genes) {
@@ -160,7 +164,7 @@ inline Dataset joined_dataset(const std::vector<Dataset>& inputs, const Strings&
 inline Joined join(std::vector<Dataset> inputs, const Strings& names) {
     detail::expect(!inputs.empty() && inputs.size() == names.size(), "joining needs inputs, and a name for each");
     const detail::AllGenes genes = detail::all_genes(inputs);
-    Joined joined;
+    Joined joined{.in_other_case = genes.in_other_case};
     for (std::uint32_t i = 0; i < inputs.size(); ++i) {
         joined.input.insert(joined.input.end(), inputs[i].obs.size(), i);
         Flags measured(genes.names.ids.size());

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -42,18 +41,6 @@ inline double bytes_to_place(const Study& study, const Model& model) {
     return cardec::bytes_to_embed(study.data.obs.size(), model.dimensions()) + study.data.bytes_held;
 }
 
-/// The ascending cells of each panel, by its number. Cells of one panel are embedded together.
-using CellsByPanel = std::map<std::uint32_t, std::vector<std::uint32_t>>;
-
-/// Those of each batch.
-inline std::vector<CellsByPanel> cells_by_batch(const Study& study) {
-    std::vector<CellsByPanel> batches(study.batches.size());
-    for (std::uint32_t cell = 0; cell < study.data.obs.size(); ++cell) {
-        batches[study.design.batch[cell]][study.design.panel[cell]].push_back(cell);
-    }
-    return batches;
-}
-
 inline void note_reused_batches(const io::Strings& names, Record& record) {
     if (names.empty()) return;
     record.notes.push_back(
@@ -63,9 +50,9 @@ inline void note_reused_batches(const io::Strings& names, Record& record) {
 /// Fits the offsets of a new batch, which takes the model's next number. Returns what cardec::add_batch does.
 /// That takes one panel, so the one with the most cells stands for the batch. All cells on the genes that the panels
 /// share would do a little better where the panels are nearly alike, and far worse where one is much smaller.
-inline bool add_offsets(Model& model, const Study& study, const CellsByPanel& batch, std::uint64_t seed) {
-    const auto n_cells = [](const auto& panel) { return panel.second.size(); };
-    const auto& [panel, cells] = *std::ranges::max_element(batch, {}, n_cells);
+inline bool add_offsets(Model& model, const Study& study, const std::vector<std::uint32_t>& batch, std::uint64_t seed) {
+    const std::vector<std::uint32_t> cells = study.design.on_commonest_panel(batch);
+    const std::uint32_t panel = study.design.panel[cells[0]];
     const AnyCounts counts = select_cells(checked(study.data.counts), cells);
     return cardec::add_batch(model, counts, model.n_batches(), study.design.measured[panel], seed);
 }
@@ -97,11 +84,10 @@ inline void note_unknown_conditions(const Model& model, const std::vector<std::u
 }
 
 /// Adds to the model the batches whose names it lacks. Returns its number for each of the study's batches.
-inline std::vector<std::uint32_t> add_batches(Model& model, const Study& study,
-                                              const std::vector<CellsByPanel>& batches, std::uint64_t seed,
-                                              Record& record) {
+inline std::vector<std::uint32_t> add_batches(Model& model, const Study& study, std::uint64_t seed, Record& record) {
     model.batch_names.resize(model.n_batches());  // a model made by the library may name none
     std::vector<std::uint32_t> numbers;
+    const auto batches = members_by_label(study.design.batch, study.batches.size());
     io::Strings reused;
     io::Strings apart;
     for (std::size_t b = 0; b < batches.size(); ++b) {
@@ -123,18 +109,9 @@ inline std::vector<std::uint32_t> add_batches(Model& model, const Study& study,
     return numbers;
 }
 
-/// `numbers` has the model's number for each of the study's batches.
-inline Embedded place_cells(const Model& model, const Study& study, const std::vector<CellsByPanel>& batches,
-                            const std::vector<std::uint32_t>& numbers, const ProgressCallback& progress) {
-    Embedded placed = room_for_cells(model, study.data.obs.size());
-    for (std::size_t b = 0; b < batches.size(); ++b) {
-        for (const auto& [panel, cells] : batches[b]) {
-            const AnyCounts counts = select_cells(checked(study.data.counts), cells);
-            const std::vector<std::uint32_t> batch(cells.size(), numbers[b]);
-            place_rows(cardec::embed(model, counts, batch, study.design.measured[panel], progress), cells, placed);
-        }
-    }
-    return placed;
+/// The study's design, with the model's `numbers` for its batches.
+inline cardec::Design design_in_model(const Study& study, const std::vector<std::uint32_t>& numbers) {
+    return {.batch = take(numbers, study.design.batch), .panel = study.design.panel, .measured = study.design.measured};
 }
 
 }  // namespace detail
@@ -147,12 +124,12 @@ inline Result<EmbeddingSummary> apply(Model model, std::vector<Input> inputs, co
     auto summary = detail::begin_summary<EmbeddingSummary>("apply", columns.recorded(), request.provenance, settings);
     const io::Path subject = inputs.empty() ? io::Path() : inputs[0].origin;
     Study study = join(std::move(inputs), columns, settings, summary, detail::as_strings(model.batch_names));
-    io::naming(subject, [&] { detail::align_genes(model, study); });
+    io::naming(subject, [&] { detail::align_genes(model, study, summary); });
     detail::require_memory(detail::bytes_to_place(study, model), settings.memory, "placing these cells");
 
-    const std::vector<detail::CellsByPanel> batches = detail::cells_by_batch(study);
-    const auto numbers = detail::add_batches(model, study, batches, settings.seed, summary);
-    Embedded cells = detail::place_cells(model, study, batches, numbers, settings.progress);
+    const auto numbers = detail::add_batches(model, study, settings.seed, summary);
+    const cardec::Design design = detail::design_in_model(study, numbers);
+    Embedded cells = cardec::embed_study(model, study.data.counts, design, settings.progress);
     EmbeddedStudy embedded{.study = std::move(study), .model = std::move(model), .cells = std::move(cells)};
     return embedded_result(std::move(embedded), std::move(summary), request.output, settings);
 }

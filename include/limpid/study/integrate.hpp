@@ -72,13 +72,11 @@ inline Fitted fit_study(const Study& study, const cardec::Options& options) {
 inline void warn_of_shallow_cells(const Fitted& fitted, const Study& study, Record& record) {
     constexpr std::size_t cells_for_each_shallow_one = 20;  // most samples have a few, so up to 5% pass in silence
     const std::size_t n = study.data.obs.size();
-    const std::size_t doublets = std::ranges::count(study.design.held_out, 1);
-    const std::size_t shallow = fitted.too_shallow - std::min(doublets, fitted.too_shallow);
-    if (shallow <= n / cells_for_each_shallow_one) return;
+    if (fitted.too_shallow <= n / cells_for_each_shallow_one) return;
     record.warnings.push_back(
         {"shallow_cells", fmt::format("{} of {} cells have too few genes to train on. They are embedded all the same, "
                                       "with trained_on false. If they are empty droplets, run `limpid sweep` first.",
-                                      shallow, n)});
+                                      fitted.too_shallow, n)});
 }
 
 inline void warn_of_divergence(const Fitted& fitted, Record& record) {
@@ -89,10 +87,28 @@ inline void warn_of_divergence(const Fitted& fitted, Record& record) {
          "Training diverged and went on at a lower rate. Look at the training curves, or lower the rates."});
 }
 
+/// Warns of batches with cells that lack most of the variable genes.
+inline void warn_of_small_panels(const Model& model, const Study& study, Record& record) {
+    const auto& variable = model.genes[cardec::hvg];
+    io::Flags is_small;
+    for (const auto& panel : study.design.measured) {
+        is_small.push_back(2 * std::ranges::count(take(panel, variable), 1) < std::ssize(variable) ? 1 : 0);
+    }
+    io::Flags affected(study.batches.size());
+    for (std::size_t i = 0; i < study.design.batch.size(); ++i)
+        affected[study.design.batch[i]] |= is_small[study.design.panel[i]];
+    const auto batches = indices_where(affected.size(), [&](std::size_t b) { return affected[b] != 0; });
+    if (batches.empty()) return;
+    record.warnings.push_back(
+        {"few_shared_genes", fmt::format("Cells of {} lack over half of the variable genes, so their places are rough. "
+                                         "If they matter most, cut all inputs down to the genes that they share.",
+                                         io::listed(take(study.batches, batches)))});
+}
+
 inline void note_partial_genes(const Model& model, Record& record) {
     if (model.partial.empty()) return;
     record.notes.push_back(
-        fmt::format("{} modelled genes are missing from some inputs. They take no part in the embedding, and their "
+        fmt::format("{} modelled genes take no part in the embedding, since some inputs lack them. Their "
                     "zeros in X there are not measurements.",
                     model.partial.size()));
 }
@@ -105,6 +121,7 @@ inline void summarise_fit(IntegrationSummary& summary, const Fitted& fitted, con
     warn_of_shallow_cells(fitted, study, summary);
     warn_of_divergence(fitted, summary);
     warn_of_batches_apart(take(study.batches, fitted.batches_apart), summary);
+    warn_of_small_panels(fitted.model, study, summary);
     note_partial_genes(fitted.model, summary);
 }
 
@@ -138,7 +155,7 @@ inline Result<IntegrationSummary> integrate(std::vector<Input> inputs, const Int
         fitted.trained_on = detail::indices_below(fitted.trained_on.size());
     }
 
-    Embedded cells = cardec::embed(fitted.model, study.data.counts, study.design.batch, {}, settings.progress);
+    Embedded cells = cardec::embed_study(fitted.model, study.data.counts, study.design, settings.progress);
     EmbeddedStudy embedded{.study = std::move(study),
                            .model = std::move(fitted.model),
                            .cells = std::move(cells),

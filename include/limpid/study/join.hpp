@@ -16,6 +16,7 @@
 #include <limpid/dataset/format.hpp>
 #include <limpid/dataset/join.hpp>
 #include <limpid/study/detail/batches.hpp>
+#include <limpid/study/detail/shared_genes.hpp>
 #include <limpid/study/job.hpp>
 
 namespace limpid::study {
@@ -179,18 +180,21 @@ inline Study join(std::vector<Input> inputs, const DesignColumns& columns, const
     detail::expect(!inputs.empty(), "there is no input");
     const bool as_shown = columns.batches.empty();
     const io::Strings names = detail::names_of(inputs);
-    const io::Path first_source = inputs[0].data.source;
+    std::vector<io::Path> sources;
     detail::Clues clues;
     std::vector<io::Dataset> parts;
     for (Input& input : inputs) {
         io::naming(input.data.source, [&] { io::check_annotations_fit(input.data); });
         if (as_shown) clues.add(input.data.obs, names[parts.size()], input.batch);
+        sources.push_back(input.data.source);
         parts.push_back(std::move(input.data));
     }
     io::Joined joined = io::join(std::move(parts), names);
 
-    auto panels = io::naming(first_source, [&] { return detail::panels_of(joined, settings.feature_type); });
-    auto grouping = io::naming(first_source, [&] { return detail::grouping_of(joined.data.obs, columns, clues); });
+    auto panels = io::naming(sources[0], [&] { return detail::panels_of(joined, settings.feature_type); });
+    detail::require_shared_genes(joined, panels, sources);
+    detail::warn_of_letter_case(detail::take(names, joined.in_other_case), record);
+    auto grouping = io::naming(sources[0], [&] { return detail::grouping_of(joined.data.obs, columns, clues); });
     if (as_shown) {
         detail::note_shown_batches(grouping.preparations, record);
         detail::rename_namesakes(grouping.batches, inputs, joined.input, taken, record);

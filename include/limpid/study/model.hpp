@@ -64,8 +64,9 @@ inline io::GeneNames gene_names(const Model& model) {
 
 /// Gives the model's genes the names that they have in `data`, by which they are found in other data later.
 inline void name_genes(Model& model, const io::Dataset& data) {
-    model.gene_ids = as_vector(data.gene_ids());
-    model.gene_symbols = as_vector(data.var.index);
+    const io::GeneNames names = io::gene_names(data);
+    model.gene_ids = as_vector(names.ids);
+    model.gene_symbols = as_vector(names.symbols);
 }
 
 /// The genes of both branches.

@@ -68,11 +68,11 @@ std::vector<std::uint32_t> join_untrained_batches(Model<T>& model, std::vector<b
     const auto trained_sizes = label_sizes(cells.batch, cells.n_batches);
     for (std::size_t batch = 0; batch < cells.n_batches; ++batch) {
         if (trained_sizes[batch] > 0) continue;
-        const auto own =
-            indices_where(input.counts.n_cells(), [&](std::size_t i) { return input.design.batch_of(i) == batch; });
-        if (!own.empty()) {
-            joined[batch] = add_batch(model, select_cells(input.counts, own), batch, {}, input.options.seed);
-        }
+        const auto own = input.design.on_commonest_panel(
+            indices_where(input.counts.n_cells(), [&](std::size_t i) { return input.design.batch_of(i) == batch; }));
+        if (own.empty()) continue;
+        const auto measured = cells.panels().measured[input.design.panel_of(own[0])];
+        joined[batch] = add_batch(model, select_cells(input.counts, own), batch, measured, input.options.seed);
     }
     return indices_where(cells.n_batches, [&](std::size_t batch) { return !joined[batch]; });
 }
@@ -82,7 +82,7 @@ Assembled<T> assemble_model(Clustered<T> refined, const FitInput& input) {
     AutoencoderFit<T>& fit = refined.fit;
     correct::Correction<T>& found = fit.correction;
     Scaling<T> scaling = finish_branches(fit, view(refined.embedding), input.options);
-    Model<T> model{.gene_shares = gene_shares<T>(fit.cells),
+    Model<T> model{.gene_shares = {fit.cells.gene_shares.begin(), fit.cells.gene_shares.end()},
                    .median_total = fit.cells.median_total,
                    .genes = std::move(fit.genes.of_branch),
                    .partial = std::move(fit.genes.partial),
@@ -92,7 +92,7 @@ Assembled<T> assemble_model(Clustered<T> refined, const FitInput& input) {
                    .radius = input.options.warm_start ? input.options.radius : 0,
                    .network = std::move(fit.network)};
     // The correction comes last, since it is stored in the projection that the rest of the model defines.
-    Matrix<T> projected = Projector<T>(model).all(fit.cells.counts, fit.cells.batch).values;
+    Matrix<T> projected = Projector<T>(model, fit.cells.panels()).all(fit.cells.counts, fit.cells.batch).values;
     model.correction = correct::make_corrector(found.offsets, std::move(found.finder), input.options.correction.ridge,
                                                std::move(projected));
     std::vector<std::uint32_t> apart = join_untrained_batches(model, found.joined, fit.cells, input);

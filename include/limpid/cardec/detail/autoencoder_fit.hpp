@@ -115,8 +115,8 @@ inline AutoencoderShape autoencoder_shape(const BranchGenes& genes, const Option
 /// Only the HVG branch is started. It copies the `cells`, which share their counts, so that a fit that is cancelled
 /// during the correction still has them.
 template <class T>
-AutoencoderFit<T> start_autoencoder(const TrainingCells& cells, const Design& design, const Options& options) {
-    BranchGenes genes = choose_genes(cells, design, options);
+AutoencoderFit<T> start_autoencoder(const TrainingCells& cells, const Design& /*design*/, const Options& options) {
+    BranchGenes genes = choose_genes(cells, options);
     BranchData<T> hvgs = load_branch<T>(hvg, genes, cells, options);
     correct::Correction<T> correction = correct_batches(hvgs.values, cells, options);
 

@@ -56,16 +56,19 @@ void zero_columns(Csr<T>& values, std::span<const std::uint32_t> columns) {
     }
 }
 
-/// The genes that some panel lacks get a scaling, but their values are 0, since they would tell the panels apart.
+/// A gene counts as average where it is unknown, as it does by itself under its batch's own scaling. Partial genes get
+/// a scaling, but their values are 0, since they would tell the panels apart.
 template <class T>
 BranchData<T> load_branch(std::size_t branch, const BranchGenes& genes, const TrainingCells& cells,
                           const Options& options) {
     Csr<T> values = log_normalise<T>(cells.counts, cells.size_factors, genes.of_branch[branch]);
+    const auto partial = branch == lvg ? std::span(genes.partial) : std::span<const std::uint32_t>();
+    if (!options.scale_within_batches) fill_unmeasured(values, cells.panels(), genes.of_branch[branch], partial);
     GeneScaling<T> scaling = scaling_of(values, cells, options);
     for_cells(values, [&](std::size_t cell, const auto& columns, const auto&) {
         scaling.apply(cells.batch[cell], columns, values.values.data() + values.offsets[cell]);
     });
-    if (branch == lvg) zero_columns(values, genes.partial);
+    zero_columns(values, partial);
     return {std::move(scaling), correct::Values<T>(std::move(values))};
 }
 

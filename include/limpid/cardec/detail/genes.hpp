@@ -14,7 +14,6 @@
 #include <limpid/cardec/options.hpp>
 #include <limpid/core/detail/expressions.hpp>
 #include <limpid/core/detail/labels.hpp>
-#include <limpid/core/detail/sums.hpp>
 #include <limpid/preprocess/gene_stats.hpp>
 #include <limpid/preprocess/variable_genes.hpp>
 
@@ -67,20 +66,16 @@ inline std::vector<std::uint32_t> most_variable(const std::vector<std::uint32_t>
                 variable_genes(moments, {.count = options.variable_genes, .cells_for_full_vote = full_vote}));
 }
 
-inline bool on_any_panel(const Design& design, std::size_t gene) {
-    const auto has_gene = [&](const auto& panel) { return panel[gene] != 0; };
-    return design.measured.empty() || std::any_of(design.measured.begin(), design.measured.end(), has_gene);
-}
-
-/// A gene is modelled if enough cells have it, and can be variable only if every panel measures it.
-inline BranchGenes choose_genes(const TrainingCells& cells, const Design& design, const Options& options) {
+/// A gene is modelled if enough cells have it, and can be variable only if most cells' panels measure it.
+inline BranchGenes choose_genes(const TrainingCells& cells, const Options& options) {
     constexpr std::size_t one_in = 5;  // in a tiny study, a gene in a fifth of the cells will do
     const std::size_t least = std::max<std::size_t>(std::min(options.least_cells, cells.size() / one_in), 1);
     const auto seen = cells_per_gene(cells.counts);
-    const auto is_modelled = [&](std::size_t g) { return seen[g] >= least && on_any_panel(design, g); };
+    const auto lacking = cells.panels().cells_lacking(cells.size(), seen.size());
+    const auto is_modelled = [&](std::size_t g) { return seen[g] >= least && lacking[g] < cells.size(); };
     const auto is_shared = [&](std::size_t g) { return cells.shared_genes[g] != 0; };
     const auto candidates = indices_where(seen.size(), [&](std::size_t g) { return is_modelled(g) && is_shared(g); });
-    require(!candidates.empty(), "no gene that every input has is seen in ", least, " of the ", cells.size(),
+    require(!candidates.empty(), "no gene that most inputs have is seen in ", least, " of the ", cells.size(),
             " cells that are deep enough to train on");
 
     BranchGenes genes;
@@ -89,23 +84,10 @@ inline BranchGenes choose_genes(const TrainingCells& cells, const Design& design
     auto& others = genes.of_branch[lvg];
     std::ranges::set_difference(indices_where(seen.size(), is_modelled), genes.of_branch[hvg],
                                 std::back_inserter(others));
-    genes.partial = indices_where(others.size(), [&](std::size_t place) { return !is_shared(others[place]); });
+    // Where a gene is unknown its mean is stored, and a faint gene is not worth doubling its entries.
+    const auto is_partial = [&](std::size_t g) { return !is_shared(g) || lacking[g] > seen[g]; };
+    genes.partial = indices_where(others.size(), [&](std::size_t place) { return is_partial(others[place]); });
     return genes;
-}
-
-/// As the field of Model: each shared gene's mean share of a cell's molecules, and -1 for the others.
-template <class T>
-std::vector<T> gene_shares(const TrainingCells& cells) {
-    const auto n = static_cast<double>(cells.size());
-    const auto add_shares = [&](T* sums, std::size_t cell, const auto& genes, const auto& values) {
-        const auto scale = static_cast<T>(1 / (cells.size_factors[cell] * cells.median_total * n));
-        for (std::size_t j = 0; j < genes.size(); ++j) sums[genes[j]] += scale * values[j];
-    };
-    std::vector<T> shares = sum_over_cells<T>(cells.counts, cells.counts.n_genes(), add_shares);
-    for (std::size_t g = 0; g < shares.size(); ++g) {
-        if (cells.shared_genes[g] == 0) shares[g] = -1;
-    }
-    return shares;
 }
 
 }  // namespace limpid::cardec::detail

@@ -7,8 +7,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
+#include <limpid/cardec/detail/panels.hpp>
 #include <limpid/cardec/model.hpp>
 #include <limpid/core/any_counts.hpp>
 #include <limpid/core/chosen_cells.hpp>
@@ -17,38 +19,27 @@
 
 namespace limpid::cardec::detail {
 
-/// `measured` has a flag for each gene, or is empty if all are.
-inline bool is_measured(std::span<const std::uint8_t> measured, std::size_t gene) {
-    return measured.empty() || measured[gene] != 0;
-}
-
 /// A cell's molecules in the genes that a model counts, over those of a typical cell on the same panel.
 class SizeFactor {
 public:
     template <class T>
-    SizeFactor(const Model<T>& model, std::span<const std::uint8_t> measured) : counted_(model.n_genes()) {
-        constexpr double least_share = 1e-6;  // a panel may have none of those genes
-        double all = 0;
-        double on_panel = 0;
-        for (std::size_t g = 0; g < model.n_genes(); ++g) {
-            if (model.gene_shares[g] < 0) continue;
-            counted_[g] = 1;
-            all += model.gene_shares[g];
-            if (is_measured(measured, g)) on_panel += model.gene_shares[g];
+    SizeFactor(const Model<T>& model, const Panels& panels) {
+        for (const T share : model.gene_shares) counted_.push_back(share < 0 ? 0 : 1);
+        for (const auto measured : panels.measured) {
+            typical_totals_.push_back(model.median_total * share_on_panel(model.gene_shares, measured));
         }
-        typical_total_ = model.median_total * std::max(on_panel / all, least_share);
     }
 
-    double operator()(const CellArrays<float>& cell) const {
+    double operator()(const CellArrays<float>& cell, std::size_t panel = 0) const {
         constexpr double least_total = 1e-3;  // so that an empty cell can be divided by its size factor
         double total = 0;
         for (std::size_t j = 0; j < cell.size; ++j) total += cell.counts[j] * counted_[cell.genes[j]];
-        return std::max(total, least_total) / typical_total_;
+        return std::max(total, least_total) / typical_totals_[panel];
     }
 
 private:
-    std::vector<float> counted_;  // 1 or 0, to multiply by in place of a branch
-    double typical_total_;
+    std::vector<float> counted_;          // 1 or 0, to multiply by in place of a branch
+    std::vector<double> typical_totals_;  // of each panel
 };
 
 /// Cells in a model's projection, uncorrected.
@@ -63,19 +54,21 @@ struct Projected {
 template <class T>
 class Projector {
 public:
-    /// A gene that is not `measured` counts as average.
-    explicit Projector(const Model<T>& model, std::span<const std::uint8_t> measured = {})
+    /// The `panels` are of the cells that it will be given. A gene that a cell's panel lacks counts as average.
+    Projector(const Model<T>& model, Panels panels)
         : model_(model),
-          size_factor_(model, measured),
+          panels_(std::move(panels)),
+          size_factor_(model, panels_),
           axes_and_hvg_weights_(axes_and_hvg_weights(model)),
-          slots_(slots_of_genes(model)),
-          imputed_(projection_of_unmeasured(measured)) {}
+          slots_(slots_of_genes(model)) {
+        for (const auto measured : panels_.measured) imputed_.push_back(projection_of_unmeasured(measured));
+    }
 
     /// Cells [first, last), on the calling thread. `batch` starts at the first of them.
     Projected<T> block(const AnyCounts& counts, std::size_t first, std::size_t last,
                        std::span<const std::uint32_t> batch) const {
         Projected<T> projected = room_for(last - first);
-        project(counts.block(first, last), batch, projected.values, projected.size_factors.data());
+        project(counts.block(first, last), first, batch, projected.values, projected.size_factors.data());
         return projected;
     }
 
@@ -85,7 +78,7 @@ public:
         Projected<T> projected = room_for(counts.n_cells());
         for_blocks(counts.n_cells(), cells_per_task, [&](std::size_t first, std::size_t last) {
             const View<T> rows = view(projected.values).row_range(first, last);
-            project(counts.block(first, last), batch.subspan(first), rows, &projected.size_factors[first]);
+            project(counts.block(first, last), first, batch.subspan(first), rows, &projected.size_factors[first]);
         });
         return projected;
     }
@@ -144,18 +137,20 @@ private:
         return {uninitialised<T>(cells, model_.projection_width()), std::vector<double>(cells)};
     }
 
-    void project(const AnyCounts::Block& block, std::span<const std::uint32_t> batch, View<T> out,
+    /// `block` starts at cell `first`.
+    void project(const AnyCounts::Block& block, std::size_t first, std::span<const std::uint32_t> batch, View<T> out,
                  double* size_factors) const {
         Entries entries;
         for (std::size_t i = 0; i < out.rows; ++i) {
             const CellArrays<float> cell{block.genes(i).data(), block.counts(i).data(), block.genes(i).size()};
-            size_factors[i] = size_factor_(cell);
+            const std::uint32_t panel = panels_.panel_of(first + i);
+            size_factors[i] = size_factor_(cell, panel);
             for (std::size_t branch = 0; branch < model_.network.n_branches(); ++branch) {
                 log_normalise_cell(cell, size_factors[i], branch, entries);
                 model_.scaling.of_branch[branch].apply(batch[i], entries.columns, entries.values.data());
                 combine_rows<T>(entries.columns, entries.values.data(), weights_of(branch), out[i] + start_of(branch));
             }
-            add_scaled(out[i], 1, imputed_.data(), out.cols);
+            add_scaled(out[i], 1, imputed_[panel].data(), out.cols);
         }
     }
 
@@ -179,10 +174,11 @@ private:
     }
 
     const Model<T>& model_;
+    Panels panels_;
     SizeFactor size_factor_;
     Matrix<T> axes_and_hvg_weights_;  // side by side, so that one product serves both
     std::vector<std::uint32_t> slots_;
-    std::vector<T> imputed_;
+    std::vector<std::vector<T>> imputed_;  // of each panel
 };
 
 }  // namespace limpid::cardec::detail

@@ -6,10 +6,14 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <numeric>
+#include <span>
 #include <utility>
 #include <vector>
 
+#include <limpid/cardec/detail/panels.hpp>
+#include <limpid/cardec/detail/small_types.hpp>
 #include <limpid/cardec/embed.hpp>
 #include <limpid/cardec/options.hpp>
 #include <limpid/core/any_counts.hpp>
@@ -35,20 +39,15 @@ struct TrainingCells {
     std::vector<std::uint32_t> panel;
     std::vector<double> size_factors;
     double median_total = 1;                 ///< the molecules of a cell whose size factor is 1
-    std::vector<std::uint8_t> shared_genes;  ///< flags those that every panel measures; only they count to a total
-    std::size_t n_batches = 1;               ///< of the whole study
-    std::size_t n_unfit = 0;                 ///< cells of the study that are too shallow or held out
+    std::vector<std::uint8_t> shared_genes;  ///< flags those that most cells' panels have; only they count to a total
+    std::vector<double> gene_shares;         ///< as in Model
+    std::vector<std::vector<std::uint8_t>> measured;  ///< as in Design
+    std::size_t n_batches = 1;                        ///< of the whole study
+    std::size_t too_shallow = 0;                      ///< as in Fitted
 
     std::size_t size() const { return numbers.size(); }
+    Panels panels() const { return Panels::of(measured, panel); }
 };
-
-inline std::vector<std::uint8_t> genes_on_every_panel(const Design& design, std::size_t n_genes) {
-    std::vector<std::uint8_t> shared(n_genes, 1);
-    for (const auto& panel : design.measured) {
-        for (std::size_t g = 0; g < n_genes; ++g) shared[g] &= static_cast<std::uint8_t>(panel[g] != 0);
-    }
-    return shared;
-}
 
 /// For each batch, the genes that a cell needs: enough for the study, or for its own batch. The batch's median is
 /// weighted by depth, so that empty droplets, however many, do not lower it.
@@ -69,16 +68,28 @@ inline std::vector<double> least_genes_by_batch(const Survey& surveyed, const De
     return least;
 }
 
-/// The cells that are deep enough, and are not held out.
-inline std::vector<std::uint32_t> trainable_cells(const Survey& surveyed, const Design& design,
-                                                  const Options& options) {
-    constexpr std::size_t fewest = 3;  // two cells differ along one line only
+inline CellsByDepth cells_by_depth(const Survey& surveyed, const Design& design, const Options& options) {
     const std::vector<double> least = least_genes_by_batch(surveyed, design, options);
-    auto cells = indices_where(surveyed.detected.size(), [&](std::size_t cell) {
-        return surveyed.detected[cell] >= least[design.batch_of(cell)] && !design.is_held_out(cell);
-    });
-    require(cells.size() >= fewest, "only ", cells.size(), " cells have enough genes to train on; at least ", fewest,
-            " are needed. See --least-genes");
+    CellsByDepth cells;
+    for (std::uint32_t cell = 0; cell < surveyed.detected.size(); ++cell) {
+        if (design.is_held_out(cell)) continue;
+        const bool is_deep = surveyed.detected[cell] >= least[design.batch_of(cell)];
+        (is_deep ? cells.deep : cells.shallow).push_back(cell);
+    }
+    return cells;
+}
+
+/// The cells that are deep enough for their batch or for their type, ascending.
+inline std::vector<std::uint32_t> trainable_cells(const CellsByDepth& by_depth, const Survey& surveyed,
+                                                  const FitInput& input, std::span<const std::uint8_t> counted) {
+    constexpr std::size_t fewest = 3;  // two cells differ along one line only
+    require(by_depth.deep.size() >= fewest, "only ", by_depth.deep.size(),
+            " cells have enough genes to train on; at least ", fewest, " are needed. See --least-genes");
+    if (!input.options.small_types) return by_depth.deep;
+    const auto small =
+        cells_of_small_types(input.counts, by_depth, surveyed, input.design, counted, input.options.seed);
+    std::vector<std::uint32_t> cells;
+    std::ranges::merge(by_depth.deep, small, std::back_inserter(cells));
     return cells;
 }
 
@@ -126,11 +137,14 @@ inline std::vector<std::uint32_t> sketched(std::vector<std::uint32_t> trainable,
 
 /// Also checks every entry of the counts.
 inline TrainingCells choose_cells(const FitInput& input) {
-    TrainingCells cells{.shared_genes = genes_on_every_panel(input.design, input.counts.n_genes()),
+    const Panels of_study = Panels::of(input.design.measured, input.design.panel);
+    TrainingCells cells{.shared_genes = shared_genes(of_study, input.counts.n_cells(), input.counts.n_genes()),
+                        .measured = input.design.measured,
                         .n_batches = count_labels(input.design.batch)};
     const Survey surveyed = survey(input.counts, cells.shared_genes);
-    std::vector<std::uint32_t> trainable = trainable_cells(surveyed, input.design, input.options);
-    cells.n_unfit = input.counts.n_cells() - trainable.size();
+    const CellsByDepth by_depth = cells_by_depth(surveyed, input.design, input.options);
+    std::vector<std::uint32_t> trainable = trainable_cells(by_depth, surveyed, input, cells.shared_genes);
+    cells.too_shallow = by_depth.deep.size() + by_depth.shallow.size() - trainable.size();
     cells.numbers = sketched(std::move(trainable), surveyed, input);
 
     cells.counts = held_in_memory(select_cells(input.counts, cells.numbers));
@@ -138,9 +152,10 @@ inline TrainingCells choose_cells(const FitInput& input) {
         cells.batch.push_back(input.design.batch_of(cell));
         cells.panel.push_back(input.design.panel_of(cell));
     }
-    const std::vector<double> totals = take(surveyed.totals, cells.numbers);
-    cells.median_total = median(totals);
-    cells.size_factors = size_factors(totals);
+    Depths depths = depths_of(cells.counts, take(surveyed.totals, cells.numbers), cells.panels(), cells.shared_genes);
+    cells.median_total = median(depths.totals);
+    cells.size_factors = size_factors(depths.totals);
+    cells.gene_shares = std::move(depths.gene_shares);
     return cells;
 }
 

@@ -19,13 +19,19 @@
 namespace limpid::study::detail {
 
 /// `places` has each of the model's genes' place in the study, or no_column.
-inline void require_variable_genes(const Model& model, const std::vector<std::uint32_t>& places) {
+inline void require_variable_genes(const Model& model, const io::GeneNames& own,
+                                   const std::vector<std::uint32_t>& places) {
     const auto& variable = model.genes[cardec::hvg];
-    const std::size_t found = std::ranges::count_if(variable, [&](std::uint32_t g) { return places[g] != no_column; });
-    expect(2 * found >= variable.size(),
-           "it has only {} of the model's {} variable genes (such as {}), and half are needed. Check that both use "
-           "the same species and kind of gene id",
-           found, variable.size(), io::shown(model.gene_ids[variable[0]]));
+    const auto lacking =
+        indices_where(variable.size(), [&](std::size_t j) { return places[variable[j]] == no_column; });
+    if (2 * lacking.size() <= variable.size()) return;
+    const auto is_unmatched = [&](std::size_t g) { return std::ranges::find(places, g) == places.end(); };
+    std::size_t example = 0;
+    while (example + 1 < own.ids.size() && !is_unmatched(example)) ++example;
+    throw InputError(fmt::format(
+        "it has only {} of the model's {} variable genes, and half are needed: it has {} and the model has {}. {}",
+        variable.size() - lacking.size(), variable.size(), io::shown(own.ids[example]),
+        io::shown(model.gene_ids[variable[lacking[0]]]), io::advice_on_gene_names));
 }
 
 /// Adds genes that no cell of the study has measured, after its own.
@@ -49,10 +55,12 @@ inline void renumber_genes(Model& model, const std::vector<std::uint32_t>& place
     for (auto& genes : model.genes) genes = take(places, genes);
 }
 
-inline void align_genes(Model& model, Study& study) {
+inline void align_genes(Model& model, Study& study, Record& record) {
     const io::GeneNames known = gene_names(model);
-    std::vector<std::uint32_t> places = io::match_genes(known, io::gene_names(study.data));
-    require_variable_genes(model, places);
+    const io::GeneNames own = io::gene_names(study.data);
+    std::vector<std::uint32_t> places = io::match_genes(known, own);
+    require_variable_genes(model, own, places);
+    if (io::matched_across_case(known, own, places)) warn_of_letter_case(study.batches, record);
 
     const auto lacking = indices_where(places.size(), [&](std::uint32_t g) { return places[g] == no_column; });
     const std::size_t n_own = study.data.var.size();
