@@ -178,4 +178,15 @@ TEST_CASE("a fit that has failed says so if it is asked to go on") {
     CHECK_THROWS_WITH_AS(fit.advance(), "the fit cannot go on after its last error", Error);
 }
 
+TEST_CASE("every stage holds out the same cells") {
+    auto options = quick_published();
+    options.embedding_only = true;
+    options.refinement.epochs = 1;
+    options.refinement.rate = 1e-12;  // so that it judges the pretrained weights
+    const auto curves = integrated(usual_study(), options).curves;
+    const double pretrained = curves.at(std::string(cardec::curves::pretraining)).validation.back();
+    const double refined = curves.at(std::string(cardec::curves::refinement)).validation.back();
+    CHECK(refined == doctest::Approx(pretrained).epsilon(1e-5));
+}
+
 }  // namespace cardec_tests

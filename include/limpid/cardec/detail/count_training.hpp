@@ -72,13 +72,13 @@ public:
           groups_(so_far_.cells, options),
           penalty_(options.weight_penalty / static_cast<double>(so_far_.cells.size() * genes().size())),
           trained_(started(design, options)),
-          trainer_(trained_.model.parameters, so_far_.cells.size(), options.counts, name().seed(options.seed)) {}
+          trainer_(trained_.model.parameters, so_far_.cells.size(), options.counts, options.seed) {}
 
     TrainingName name() const {
         if (branch_ == hvg) {
-            return {.caption = "modelling HVG counts", .curve_key = curves::hvg_counts, .stream = 4};
+            return {.caption = "modelling HVG counts", .curve_key = curves::hvg_counts};
         }
-        return {.caption = "modelling LVG counts", .curve_key = curves::lvg_counts, .stream = 5};
+        return {.caption = "modelling LVG counts", .curve_key = curves::lvg_counts};
     }
 
     const nn::Trainer<T>& trainer() const { return trainer_; }

@@ -18,9 +18,9 @@ class Pretraining {
 public:
     Pretraining(AutoencoderFit<T> fit, const Options& options)
         : fit_(std::move(fit)),
-          trainer_(fit_.network.parameters, fit_.cells.size(), options.pretraining, name().seed(options.seed)) {}
+          trainer_(fit_.network.parameters, fit_.cells.size(), options.pretraining, options.seed) {}
 
-    static TrainingName name() { return {.caption = "pretraining", .curve_key = curves::pretraining, .stream = 2}; }
+    static TrainingName name() { return {.caption = "pretraining", .curve_key = curves::pretraining}; }
     const nn::Trainer<T>& trainer() const { return trainer_; }
     bool finished() const { return trainer_.exhausted() || trainer_.stalled(); }
 

@@ -53,11 +53,9 @@ public:
           memberships_(fit_.network.memberships(embedding_)),
           cluster_weight_(options.cluster_weight),
           label_tolerance_(options.label_tolerance),
-          trainer_(fit_.network.parameters, fit_.cells.size(), options.refinement, name().seed(options.seed)) {}
+          trainer_(fit_.network.parameters, fit_.cells.size(), options.refinement, options.seed) {}
 
-    static TrainingName name() {
-        return {.caption = "refining clusters", .curve_key = curves::refinement, .stream = 3};
-    }
+    static TrainingName name() { return {.caption = "refining clusters", .curve_key = curves::refinement}; }
     const nn::Trainer<T>& trainer() const { return trainer_; }
     bool finished() const { return trainer_.exhausted() || (trainer_.stalled() && share_moved_ < label_tolerance_); }
 

@@ -6,20 +6,17 @@
 //   run_epoch()
 //   result() &&          what it hands to the next stage
 // None holds a reference or a view, so a Fit can be moved.
+//
+// All their trainers take the fit's seed, and so hold out the same cells, as the authors' package does. On cells that
+// an earlier stage had learnt by heart, the watched loss would go on falling while a later one overfits.
 
-#include <cstdint>
 #include <string_view>
-
-#include <limpid/core/random.hpp>
 
 namespace limpid::cardec::detail {
 
 struct TrainingName {
     std::string_view caption;    ///< in reports of progress, for people
     std::string_view curve_key;  ///< in Fitted::curves, and so in stored results
-    std::uint64_t stream = 0;    ///< keys the order of its minibatches
-
-    std::uint64_t seed(std::uint64_t fit_seed) const { return Random(fit_seed, stream).bits(); }
 };
 
 }  // namespace limpid::cardec::detail
