@@ -6,6 +6,7 @@
 #include <limpid/cardec/decode.hpp>
 #include <limpid/cardec/embed.hpp>
 #include <limpid/cardec/fit.hpp>
+#include <limpid/cardec/novelty.hpp>
 #include <limpid/cardec/storage.hpp>
 #include <limpid/cluster/choose_partition.hpp>
 #include <limpid/cluster/louvain.hpp>

@@ -125,3 +125,29 @@ TEST_CASE("labels that an input only shows are new batches, though the model has
     CHECK(placed.data.obs.at("batch").text(0) == "spring");
     CHECK(placed.data.obs.at("model_batch").text(0) == "spring-1");
 }
+
+TEST_CASE("cells of a type that the fit lacked are marked, whatever the order of the genes") {
+    const auto is_new = [](const io::Dataset& data, std::size_t cell) {
+        return data.obs.at("cell_type").text(cell) == "type1";
+    };
+    std::vector<study::Input> inputs = two_batches();
+    for (study::Input& input : inputs) {
+        io::keep_cells(input.data,
+                       limpid::detail::indices_where(batch_size, [&](auto i) { return !is_new(input.data, i); }));
+    }
+    study::Model model = model_of(study::integrate(inputs, small_request()));
+    auto reversed = limpid::detail::indices_below(n_genes);
+    std::ranges::reverse(reversed);
+    const auto placed = study::apply(model, {{with_genes(simulated(2), reversed)}});
+    const auto is_wrong = [&](std::size_t i) {
+        return (placed.data.obs.at("is_novel").text(i) == "True") != is_new(placed.data, i);
+    };
+    CHECK(limpid::detail::indices_where(batch_size, is_wrong).size() <= 3);
+    CHECK(support::has(placed.summary.notes.at(0), "unlike any that the model saw"));
+
+    model.profiles = {};
+    const auto by_earlier_model = study::apply(model, {{simulated(2)}});
+    CHECK(std::isnan(by_earlier_model.data.obs.at("novelty").number(0)));
+    CHECK(texts_of(by_earlier_model.data.obs.at("is_novel")) == Texts(batch_size, "False"));
+    CHECK(support::has(by_earlier_model.summary.notes.at(0), "Fit it again"));
+}

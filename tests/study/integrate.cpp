@@ -130,3 +130,16 @@ TEST_CASE("a small input that lacks most variable genes leaves the others theirs
     CHECK(result.summary.variable_genes == 100);
     CHECK(std::ranges::count(codes_of(result.summary), "few_shared_genes") == 1);
 }
+
+TEST_CASE("a sketch may lack a whole batch of a study with conditions") {
+    std::vector<study::Input> inputs = two_batches();
+    inputs.push_back({simulated(2), "winter"});
+    for (study::Input& input : inputs) {
+        input.data.obs.columns.push_back(categories("drug", Texts(batch_size, input.name)));
+        input.data.obs.columns.push_back({"is_doublet", io::Flags(batch_size, input.name == "winter" ? 1 : 0)});
+    }
+    study::IntegrateRequest request = embedding_only();
+    request.condition = "drug";
+    request.sketch_only = true;
+    CHECK(study::integrate(inputs, request).summary.cells == 2 * batch_size);
+}

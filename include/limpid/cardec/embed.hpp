@@ -111,11 +111,12 @@ Embedded<T> embed(const Model<T>& model, const AnyCounts& counts, std::span<cons
     return detail::embed_on_panels(model, counts, batch, {.measured = {measured}}, progress);
 }
 
-/// The same for cells on several panels. The design's batches are the model's.
+/// The same for cells on several panels. The design's batches are the model's, and its factors are not used.
 template <class T>
 Embedded<T> embed_study(const Model<T>& model, const AnyCounts& counts, const Design& design,
                         const ProgressCallback& progress = {}) {
-    check(design, counts.n_cells(), counts.n_genes());
+    check(Design{.batch = design.batch, .panel = design.panel, .measured = design.measured}, counts.n_cells(),
+          counts.n_genes());
     const auto panels = detail::Panels::of(design.measured, design.panel);
     return detail::embed_on_panels(model, counts, design.batch, panels, progress);
 }

@@ -27,6 +27,13 @@ struct Scaling {
     double clip = 0;              ///< as in Options
 };
 
+/// The summed counts of sets of like training cells, by which `novelty` knows what the model has seen.
+template <class T>
+struct Profiles {
+    std::vector<std::uint32_t> genes;  ///< those that are plentiful in any set
+    Matrix<T> counts = {};             ///< sets x those genes
+};
+
 /// An optional part of a stored model, as bytes (detail/model_sections.hpp).
 struct Section {
     std::string name;
@@ -58,6 +65,8 @@ struct Model {
     Autoencoder<T> network;
     std::vector<CountModel<T>> count_models;  ///< one for each branch, or none in an embedding-only fit
 
+    Profiles<T> profiles;  ///< none in a model of format 1
+
     // The caller's own names, which may be left empty
     std::vector<std::string> gene_ids;
     std::vector<std::string> gene_symbols;
@@ -69,6 +78,7 @@ struct Model {
     std::size_t n_genes() const { return gene_shares.size(); }
     std::size_t n_batches() const { return correction.n_batches(); }
     std::size_t dimensions() const { return network.shape.dimensions; }
+    bool can_tell_novelty() const { return !profiles.genes.empty(); }
     bool can_decode() const { return !count_models.empty(); }
 
     /// Where a branch's hidden units start in the projection.

@@ -16,6 +16,7 @@
 #include <limpid/core/memory.hpp>
 #include <limpid/dataset/format.hpp>
 #include <limpid/study/detail/align_genes.hpp>
+#include <limpid/study/detail/novel_cells.hpp>
 #include <limpid/study/embedded_result.hpp>
 #include <limpid/study/job.hpp>
 #include <limpid/study/join.hpp>
@@ -83,13 +84,19 @@ inline void note_unknown_conditions(const Model& model, const std::vector<std::u
                     io::listed(model.condition_names)));
 }
 
-/// Adds to the model the batches whose names it lacks. Returns its number for each of the study's batches.
-inline std::vector<std::uint32_t> add_batches(Model& model, const Study& study, std::uint64_t seed, Record& record) {
+/// Each of a study's batches in a model.
+struct BatchesInModel {
+    std::vector<std::uint32_t> numbers;
+    io::Flags joined;  ///< false for a new one with no cells like the model's
+};
+
+/// Adds to the model the batches whose names it lacks.
+inline BatchesInModel add_batches(Model& model, const Study& study, std::uint64_t seed, Record& record) {
     model.batch_names.resize(model.n_batches());  // a model made by the library may name none
     std::vector<std::uint32_t> numbers;
     const auto batches = members_by_label(study.design.batch, study.batches.size());
     io::Strings reused;
-    io::Strings apart;
+    io::Flags joined(batches.size(), 1);
     for (std::size_t b = 0; b < batches.size(); ++b) {
         const std::string name(study.batches[b]);
         if (const std::uint32_t known = number_among(model.batch_names, name); known != no_label) {
@@ -98,15 +105,15 @@ inline std::vector<std::uint32_t> add_batches(Model& model, const Study& study, 
         } else {
             numbers.push_back(static_cast<std::uint32_t>(model.n_batches()));
             add_condition(model, study, b);
-            const bool joined = add_offsets(model, study, batches[b], seed);
-            if (!joined) apart.push_back(name);
+            joined[b] = add_offsets(model, study, batches[b], seed) ? 1 : 0;
             model.batch_names.push_back(name);
         }
     }
     note_reused_batches(reused, record);
     note_unknown_conditions(model, numbers, record);
-    warn_of_batches_apart(apart, record);
-    return numbers;
+    const auto apart = indices_where(joined.size(), [&](std::size_t b) { return joined[b] == 0; });
+    warn_of_batches_apart(take(study.batches, apart), record);
+    return {std::move(numbers), std::move(joined)};
 }
 
 /// The study's design, with the model's `numbers` for its batches.
@@ -127,9 +134,10 @@ inline Result<EmbeddingSummary> apply(Model model, std::vector<Input> inputs, co
     io::naming(subject, [&] { detail::align_genes(model, study, summary); });
     detail::require_memory(detail::bytes_to_place(study, model), settings.memory, "placing these cells");
 
-    const auto numbers = detail::add_batches(model, study, settings.seed, summary);
+    const auto [numbers, joined] = detail::add_batches(model, study, settings.seed, summary);
     const cardec::Design design = detail::design_in_model(study, numbers);
     Embedded cells = cardec::embed_study(model, study.data.counts, design, settings.progress);
+    detail::put_novelty(study.data.obs, detail::novelty_of(model, study, cells, joined, settings), model, summary);
     EmbeddedStudy embedded{.study = std::move(study), .model = std::move(model), .cells = std::move(cells)};
     return embedded_result(std::move(embedded), std::move(summary), request.output, settings);
 }

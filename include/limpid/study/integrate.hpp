@@ -95,8 +95,9 @@ inline void warn_of_small_panels(const Model& model, const Study& study, Record&
         is_small.push_back(2 * std::ranges::count(take(panel, variable), 1) < std::ssize(variable) ? 1 : 0);
     }
     io::Flags affected(study.batches.size());
-    for (std::size_t i = 0; i < study.design.batch.size(); ++i)
+    for (std::size_t i = 0; i < study.design.batch.size(); ++i) {
         affected[study.design.batch[i]] |= is_small[study.design.panel[i]];
+    }
     const auto batches = indices_where(affected.size(), [&](std::size_t b) { return affected[b] != 0; });
     if (batches.empty()) return;
     record.warnings.push_back(

@@ -11,6 +11,7 @@
 #include <limpid/cardec/add_batch.hpp>
 #include <limpid/cardec/detail/autoencoder_fit.hpp>
 #include <limpid/cardec/detail/least_squares.hpp>
+#include <limpid/cardec/detail/profiles.hpp>
 #include <limpid/cardec/detail/projector.hpp>
 #include <limpid/cardec/detail/refinement.hpp>
 #include <limpid/cardec/model.hpp>
@@ -91,6 +92,7 @@ Assembled<T> assemble_model(Clustered<T> refined, const FitInput& input) {
                    .condition = input.design.condition,
                    .radius = input.options.warm_start ? input.options.radius : 0,
                    .network = std::move(fit.network)};
+    model.profiles = profiles_of<T>(model, fit.cells.counts, refined.embedding, input.options.seed);
     // The correction comes last, since it is stored in the projection that the rest of the model defines.
     Matrix<T> projected = Projector<T>(model, fit.cells.panels()).all(fit.cells.counts, fit.cells.batch).values;
     model.correction = correct::make_corrector(found.offsets, std::move(found.finder), input.options.correction.ridge,

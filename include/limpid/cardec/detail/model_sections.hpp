@@ -10,6 +10,7 @@
 // differ without it. `apply` adds batches and renumbers the input's genes, so a section that is carried must also stay
 // true through that: it may refer to a gene by its place in a branch, and need not cover every batch.
 
+#include <cmath>
 #include <cstddef>
 
 #include <limpid/cardec/detail/model_bytes.hpp>
@@ -27,11 +28,26 @@ void archive_sections(Sections& sections, AnyModel& model) {
         bytes.list(model.condition);
         bytes.names(model.condition_names);
     });
+    sections.section("profiles", IfUnknown::refuse, model.can_tell_novelty(), [&](auto& bytes) {
+        bytes.list(model.profiles.genes);
+        bytes.matrix(model.profiles.counts);
+    });
+}
+
+template <class T>
+void check_profiles(const Model<T>& model) {
+    if (!model.can_tell_novelty()) return;
+    const Profiles<T>& profiles = model.profiles;
+    require(all_below(profiles.genes, model.n_genes()), damaged_model);
+    require(n_rows(profiles.counts) > 0 && n_cols(profiles.counts) == profiles.genes.size(), damaged_model);
+    for (const auto gene : profiles.genes) require(model.gene_shares[gene] > 0, damaged_model);
+    for (const T count : profiles.counts) require(count >= 0 && std::isfinite(count), damaged_model);
 }
 
 /// The rest of the model has been checked.
 template <class T>
 void check_sections(const Model<T>& model) {
+    check_profiles(model);
     const std::size_t conditions = model.condition_names.empty() ? model.n_batches() : model.condition_names.size();
     require(model.condition.size() <= model.n_batches() && conditions <= model.n_batches(), damaged_model);
     for (const auto condition : model.condition) {

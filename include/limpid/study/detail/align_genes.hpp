@@ -53,6 +53,7 @@ inline void renumber_genes(Model& model, const std::vector<std::uint32_t>& place
     for (std::size_t g = 0; g < places.size(); ++g) shares[places[g]] = model.gene_shares[g];
     model.gene_shares = std::move(shares);
     for (auto& genes : model.genes) genes = take(places, genes);
+    model.profiles.genes = take(places, model.profiles.genes);
 }
 
 inline void align_genes(Model& model, Study& study, Record& record) {
