@@ -29,21 +29,31 @@ struct KnownRates {
         size_factors.push_back(size_factor);
     }
 
-    cardec::detail::Rates<double> fitted(cardec::detail::Factors factors) const {
-        const cardec::detail::CountData<double> data{
-            .counts = borrow(counts), .columns = columns, .size_factors = size_factors, .groups = groups};
-        return fit_rates(data, bulks, Matrix<double>{{1, 1}, {1, 0}}, factors);
+    cardec::detail::CountData<double> data() const {
+        return {.counts = borrow(counts), .columns = columns, .size_factors = size_factors, .groups = groups};
+    }
+
+    /// Groups x genes, with 0 for the gene that is not measured.
+    Matrix<double> factors() const {
+        const auto totals = group_totals(data(), bulks, Matrix<double>{{1, 1}, {1, 0}});
+        return totals.observed / (totals.expected + 1e-9);
     }
 };
 
 TEST_CASE("pseudobulks recover known rates and batch factors, and leave out what was not measured") {
+    const KnownRates known;
+    const Matrix<double> factors{{0.5, 1}, {1.5, 0}};
+    CHECK(support::largest_difference(known.factors(), factors) < 1e-3);
     const Matrix<double> log_rates = xt::log(Matrix<double>{{10, 20}, {40, 20}});
-    const auto free = KnownRates().fitted(cardec::detail::Factors::free);
-    CHECK(support::largest_difference(free.log_rates, log_rates) < 1e-3);
-    CHECK(support::largest_difference(free.factors, Matrix<double>{{0.5, 1}, {1.5, 0}}) < 1e-3);
-    const auto fixed = KnownRates().fitted(cardec::detail::Factors::fixed);
-    CHECK(support::largest_difference(fixed.log_rates, log_rates) < 1e-3);
-    CHECK(fixed.factors == Matrix<double>{{1, 1}, {1, 0}});
+    CHECK(support::largest_difference(pseudobulk_log_rates(known.data(), known.bulks, factors), log_rates) < 1e-3);
+}
+
+TEST_CASE("one bright cell does not decide a gene's batch factors") {
+    KnownRates known;
+    known.bulks.count = 40;
+    for (std::uint32_t i = 0; i < 400; ++i) known.bulks.labels[i] = i % 2 + i / 4 % 20 * 2;
+    known.counts.values[0] = 1e6;
+    CHECK(support::largest_difference(known.factors(), Matrix<double>{{0.5, 1}, {1.5, 0}}) < 0.1);
 }
 
 }  // namespace cardec_tests

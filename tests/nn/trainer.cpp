@@ -76,3 +76,20 @@ TEST_CASE("the trainer") {
         CHECK(parameters.values[0] == 50);
     }
 }
+
+TEST_CASE("a stall of the caller's own loss ends the steady steps, and the annealing follows in proportion") {
+    nn::Parameters<double> parameters;
+    const nn::Slice w = parameters.add(1, 1);
+    const nn::Schedule schedule{
+        .minibatch = 1, .rate = 1, .epochs = 100, .anneal = true, .plateau = {0, 0, 2}, .steady = 0.5};
+    nn::Trainer<double> trainer(parameters, 1, schedule);
+    const auto step = [&](std::span<const std::uint32_t>, nn::Adam<double>* adam) {
+        parameters.gradient(w)[0][0] = -1;  // so that Adam moves the weight by its rate
+        adam->update(parameters, w);
+        return 0.0;
+    };
+    const auto watch = [&] { return std::abs(parameters.value(w)[0][0] - 2); };
+    while (!trainer.exhausted() && !trainer.stalled()) trainer.run_epoch(parameters, step, watch);
+    CHECK(trainer.curve().validation.size() == 8);
+    CHECK(parameters.value(w)[0][0] == doctest::Approx(4 + 1 + 0.75 + 0.5 + 0.25));
+}

@@ -49,6 +49,33 @@ TEST_CASE("a gene that is not modelled keeps its observed counts, with a warning
     CHECK(codes_of(result.summary) == Texts{"not_modelled"});
 }
 
+TEST_CASE("counts that were normalised after the fit take no part in decoding, and fractional ones do") {
+    const auto scaled_by = [](float scale, bool with_size_factors) {
+        io::Dataset edited = reference().data;
+        Csr<> counts = load_cells(edited.counts);
+        for (float& count : counts.values) count *= scale;
+        edited.counts = AnyCounts(std::move(counts));
+        auto factors = study::stored_embedding(edited, model_of(reference())).size_factors;
+        for (double& factor : factors) factor *= with_size_factors ? scale : 1;
+        Texts notes;
+        study::put(edited.obs, {"size_factor", factors}, notes);
+        return decoded(edited, {.genes = {"MT-2"}});
+    };
+    CHECK(codes_of(scaled_by(0.3F, false).summary) == Texts{"counts_changed"});
+    CHECK(dense(scaled_by(0.3F, false).data.counts) == dense(scaled_by(-7, false).data.counts));
+    CHECK(scaled_by(0.3F, true).summary.warnings.empty());
+}
+
+TEST_CASE("cells whose batch was renamed after the fit are decoded as an average batch, with a warning") {
+    io::Dataset edited = reference().data;
+    Texts notes;
+    study::put(edited.obs, categories("batch", Texts(edited.obs.size(), "winter")), notes);
+    const auto result = decoded(edited, {.genes = {"MT-2"}});
+    CHECK(codes_of(result.summary) == Texts{"batch_unknown"});
+    const double total = xt::sum(columns_at(layer_of(reference(), "denoised_counts"), {2}))();
+    CHECK(xt::sum(dense(result.data.counts))() == doctest::Approx(total).epsilon(0.1));
+}
+
 TEST_CASE("what cannot be decoded is refused") {
     CHECK_REFUSED(decoded(reference().data, {}), "at least one gene");
     CHECK_REFUSED(decoded(reference().data, {.genes = {"CD4"}}), "no gene 'CD4'");

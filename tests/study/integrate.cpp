@@ -48,7 +48,7 @@ TEST_CASE("the layers outlive the fit, and are what the stored model makes of th
     const auto observed = counts.block(0, counts.n_cells());
     const cardec::Decoder<float> decoder(model, cardec::Quantity::counts, limpid::detail::indices_below(n_genes));
     auto expected = uninitialised<float>(counts.n_cells(), n_genes);
-    decoder(cells.embedding, cells.size_factors.data(), &observed, expected);
+    decoder(cells.embedding, cells.size_factors.data(), &observed, expected, labels_of(reference().data, "batch"));
     CHECK(layer_of(reference(), "denoised_counts") == expected);
 
     auto last_cell = uninitialised<float>(1, n_genes);

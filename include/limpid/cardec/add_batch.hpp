@@ -1,12 +1,14 @@
 #pragma once
 
-// A batch that the model was not fitted on needs only offsets of its own. The states and the networks stay as they are.
+// A batch that the model was not fitted on needs only offsets and factors of its own. The states and the networks stay
+// as they are.
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include <limpid/cardec/calibrate_batch.hpp>
 #include <limpid/cardec/detail/projector.hpp>
 #include <limpid/cardec/embed.hpp>
 #include <limpid/cardec/model.hpp>
@@ -65,11 +67,15 @@ bool add_batch(Model<T>& model, const AnyCounts& counts, std::size_t batch, std:
     if (model.scaling.within_batches) detail::scale_new_batch(model, cells, batch, measured);
     const std::vector<std::uint32_t> labels(cells.n_cells(), static_cast<std::uint32_t>(batch));
     const detail::Projected<T> projected = detail::Projector<T>(model, {.measured = {measured}}).all(cells, labels);
+    bool joined = true;
     if (model.scaling.within_batches) {
         correct::centre_new_batch<T>(model.correction, batch, projected.values);
-        return true;
+    } else {
+        joined = correct::fit_new_batch<T>(model.correction, batch, projected.values,
+                                           detail::median(projected.size_factors));
     }
-    return correct::fit_new_batch<T>(model.correction, batch, projected.values, detail::median(projected.size_factors));
+    detail::calibrate_batch(model, cells, batch, measured);
+    return joined;
 }
 
 }  // namespace limpid::cardec

@@ -1,14 +1,16 @@
 #pragma once
 
-// Denoised values from embeddings, with no batch in them.
+// Denoised values from embeddings, with no technical batch effect in them.
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <variant>
 #include <vector>
 
+#include <limpid/cardec/detail/calibrated_counts.hpp>
 #include <limpid/cardec/detail/readouts.hpp>
 #include <limpid/cardec/model.hpp>
 #include <limpid/core/any_counts.hpp>
@@ -18,8 +20,8 @@ namespace limpid::cardec {
 
 /// What a Decoder gives.
 enum class Quantity {
-    counts,       ///< the negative binomial's mean, at the cell's own depth
-    zscores,      ///< log-normalised and scaled values
+    counts,       ///< expected molecules at the cell's own depth (calibration.hpp)
+    zscores,      ///< log-normalised and scaled values, of the embedding alone
     dispersions,  ///< the negative binomial's theta
 };
 
@@ -38,12 +40,17 @@ public:
             add_branch(model, branch, columns);
             for (const auto gene : model.genes[branch]) unmodelled_columns_[gene] = no_column;
         }
+        if (quantity == Quantity::counts && !model.calibration.empty())
+            calibrated_.emplace(model, columns, genes.size());
     }
 
     /// Sets `out`, cells x genes. Genes that are not modelled get their `observed` values, or 0 if that is null or the
-    /// quantity is the dispersion.
-    void operator()(In<T> embedding, const double* size_factors, const AnyCounts::Block* observed,
-                    View<float> out) const {
+    /// quantity is the dispersion. `batch` names a batch of the model for each cell, or no_label. With it, counts keep
+    /// the cell's condition and its batch's off genes, and draw on the `observed` ones. Without, they are those of an
+    /// average batch and condition, unless the model has only one batch.
+    void operator()(In<T> embedding, const double* size_factors, const AnyCounts::Block* observed, View<float> out,
+                    std::span<const std::uint32_t> batch = {}) const {
+        detail::require(batch.empty() || batch.size() == out.rows, "each cell needs a batch, or none may have one");
         detail::require(out.rows == embedding.rows && out.cols == sources_.size(),
                         "the output must have a row for each cell and a column for each gene");
         fill(out, 0);
@@ -53,6 +60,7 @@ public:
             };
             std::visit(write, part.readout);
         }
+        if (calibrated_) calibrated_->apply(embedding, observed, batch, out);
         if (observed != nullptr && quantity_ != Quantity::dispersions) copy_unmodelled(*observed, out);
         copy_repeats(out);
     }
@@ -132,6 +140,7 @@ private:
     Quantity quantity_;
     std::vector<std::uint32_t> sources_;  // of each column: the one that its gene is decoded into, usually itself
     std::vector<Part> parts_;
+    std::optional<detail::CalibratedCounts<T>> calibrated_;
     std::vector<std::uint32_t> unmodelled_columns_;  // of each gene that is asked for and has no readout
 };
 

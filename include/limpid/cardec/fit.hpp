@@ -7,7 +7,7 @@
 //   Pretraining         the HVG branch, on reconstruction                 detail/pretraining.hpp
 //   Refinement          centroids, and the clustering loss                detail/refinement.hpp
 //   assemble_model      a Model that can embed any cell                   detail/assemble.hpp
-//   CountTraining       a count model, for each branch in turn            detail/count_training.hpp
+//   CountTraining       each branch's count model, and its calibration    detail/count_training.hpp
 
 #include <cstddef>
 #include <cstdint>
@@ -18,6 +18,7 @@
 #include <vector>
 
 #include <limpid/cardec/add_batch.hpp>
+#include <limpid/cardec/calibrate_batch.hpp>
 #include <limpid/cardec/detail/assemble.hpp>
 #include <limpid/cardec/detail/autoencoder_fit.hpp>
 #include <limpid/cardec/detail/count_training.hpp>
@@ -130,6 +131,7 @@ private:
         if (so_far.model.count_models.size() < count_models) {
             return detail::CountTraining<T>(std::move(so_far), input_.design, input_.options);
         }
+        note_unmeasured(so_far.model, input_.design);
         return Fitted<T>{.model = std::move(so_far.model),
                          .trained_on = std::move(so_far.cells.numbers),
                          .too_shallow = so_far.cells.too_shallow,

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include <limpid/cardec/autoencoder.hpp>
+#include <limpid/cardec/calibration.hpp>
 #include <limpid/cardec/count_model.hpp>
 #include <limpid/core/matrix.hpp>
 #include <limpid/correct/corrector.hpp>
@@ -64,6 +65,7 @@ struct Model {
     double radius = 0;  ///< the length that corrected cells are scaled to; 0 if they are not
     Autoencoder<T> network;
     std::vector<CountModel<T>> count_models;  ///< one for each branch, or none in an embedding-only fit
+    Calibration<T> calibration;               ///< of their means
 
     Profiles<T> profiles;  ///< none in a model of format 1
 
@@ -80,6 +82,21 @@ struct Model {
     std::size_t dimensions() const { return network.shape.dimensions; }
     bool can_tell_novelty() const { return !profiles.genes.empty(); }
     bool can_decode() const { return !count_models.empty(); }
+
+    /// That of a batch, or no_label if it is unknown.
+    std::uint32_t condition_of(std::size_t batch) const {
+        return batch < condition.size() ? condition[batch] : detail::no_label;
+    }
+
+    /// The HVGs, and then the LVGs.
+    std::vector<std::uint32_t> modelled_genes() const {
+        std::vector<std::uint32_t> both = genes[hvg];
+        both.insert(both.end(), genes[lvg].begin(), genes[lvg].end());
+        return both;
+    }
+
+    /// Where a branch's genes start among those.
+    std::size_t first_modelled(std::size_t branch) const { return branch == hvg ? 0 : genes[hvg].size(); }
 
     /// Where a branch's hidden units start in the projection.
     std::size_t projection_start(std::size_t branch) const {

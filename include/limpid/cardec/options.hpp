@@ -60,14 +60,18 @@ struct Options {
     bool embedding_only = false;    ///< no LVG branch and no count models
     bool batch_term = true;         ///< in the NB mean while fitting, and left out when decoding
     bool cell_dispersions = false;  ///< a dispersion for each cell and gene, not one a gene
-    double weight_penalty = 30;     ///< on the count models' weights, as the precision of a normal prior
+    double weight_penalty = 200;    ///< on the count models' weights, as the precision of a normal prior
+    double held_back = 0.2;         ///< of the molecules of some cells, on which the count models' progress is judged
+    bool calibrate = true;          ///< keep each state's totals, and the genes that are off or on in a batch alone
+    bool own_counts = true;         ///< blend a cell's own count into its denoised one, as far as the model misses it
     /// Of each count model.
     nn::Schedule counts = {.minibatch = 128,
-                           .rate = 0.035,
-                           .epochs = 16,
-                           .steps = 200,
+                           .rate = 0.025,
+                           .epochs = 24,
+                           .steps = 400,
                            .anneal = true,
-                           .plateau = {.decay_patience = 0, .stop_patience = 0}};
+                           .plateau = {.least_improvement = 0, .decay_patience = 0, .stop_patience = 2},
+                           .steady = 0.5};
 
     std::uint64_t seed = default_seed;
     double memory = usable_memory();  ///< bytes
@@ -97,6 +101,9 @@ struct Options {
                 .batch_term = false,
                 .cell_dispersions = true,
                 .weight_penalty = 0,
+                .held_back = 0,
+                .calibrate = false,
+                .own_counts = false,
                 .counts = {.minibatch = 64,
                            .rate = 1e-3,
                            .epochs = 1000,
@@ -122,6 +129,7 @@ void for_each_schedule_field(const std::string& stage, AnySchedule& schedule, co
     visit((stage + "-epochs").c_str(), schedule.epochs, "at most");
     visit((stage + "-steps").c_str(), schedule.steps, "at most; 0: no limit");
     visit((stage + "-anneal").c_str(), schedule.anneal, "let the rate fall to zero");
+    visit((stage + "-steady").c_str(), schedule.steady, "share of the steps before annealing, unless the loss stalls");
     visit((stage + "-validation").c_str(), schedule.validation, "share of cells held out");
     visit((stage + "-improvement").c_str(), schedule.plateau.least_improvement, "the least fall in loss that counts");
     visit((stage + "-decay").c_str(), schedule.plateau.decay, "of the rate on a plateau");
@@ -165,6 +173,9 @@ void for_each_field(AnyOptions& o,
     visit("batch-term", o.batch_term, "fit a batch term in the count models");
     visit("cell-dispersions", o.cell_dispersions, "a dispersion for each cell and gene");
     visit("weight-penalty", o.weight_penalty, "on the count models' weights");
+    visit("held-back", o.held_back, "share of some cells' molecules on which the count models are judged");
+    visit("calibrate", o.calibrate, "keep cell types' totals, and genes that are off or on in one batch");
+    visit("own-counts", o.own_counts, "blend each cell's own counts into its denoised ones");
     detail::for_each_schedule_field("pretraining", o.pretraining, visit);
     detail::for_each_schedule_field("refinement", o.refinement, visit);
     detail::for_each_schedule_field("counts", o.counts, visit);
@@ -190,6 +201,7 @@ inline void check(const Options& o) {
     require(start_fits && o.clip >= 0 && o.variance_floor >= 0 && o.weight_penalty >= 0,
             "the radius must lie in (0, 100] and the shrink in [0, 10], and the clip, the variance floor and the "
             "penalty cannot be negative");
+    require(o.held_back >= 0 && o.held_back < 1, "the share that is held back must lie in [0, 1)");
     correct::check(o.correction);
     for (const nn::Schedule& schedule : {o.pretraining, o.refinement, o.counts}) nn::check(schedule);
 }

@@ -139,11 +139,6 @@ void restore_networks(Model<T>& model, StoredNetworks<Buffer<T>> stored) {
 }
 
 template <class T>
-void check_shape(const Matrix<T>& matrix, std::size_t rows, std::size_t cols) {
-    require(n_rows(matrix) == rows && n_cols(matrix) == cols, damaged_model);
-}
-
-template <class T>
 void check_genes(const Model<T>& model) {
     const std::size_t scaling_rows = model.scaling.within_batches ? model.n_batches() : 1;
     for (std::size_t branch = 0; branch < model.network.n_branches(); ++branch) {

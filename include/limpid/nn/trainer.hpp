@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -24,9 +25,12 @@ struct Schedule {
     double rate = 1e-3;          ///< Adam's first
     std::size_t epochs = 100;    ///< at most
     std::size_t steps = 0;       ///< at most, however many items there are; 0 for no limit
-    bool anneal = false;         ///< let the rate fall to zero, in a line, over the steps allowed
+    bool anneal = false;         ///< let the rate fall to zero in a line, by the last step allowed
     double validation = 0;       ///< share of the items held out to watch; with none, the training loss is watched
     PlateauOptions plateau = {};
+    /// Share of the steps before annealing starts. A stall ends them early, and the annealing is shortened in
+    /// proportion.
+    double steady = 0;
 };
 
 /// Throws an InputError for a schedule that cannot be run.
@@ -38,13 +42,14 @@ inline void check(const Schedule& schedule) {
     require(schedule.epochs <= most_epochs, "at most a million epochs are allowed");
     require(schedule.rate > 0 && std::isfinite(schedule.rate), "a learning rate must be positive");
     require(schedule.validation >= 0 && schedule.validation < 1, "the validation share must lie in [0, 1)");
+    require(schedule.steady >= 0 && schedule.steady < 1, "the steady share of the steps must lie in [0, 1)");
     require(schedule.plateau.decay > 0 && schedule.plateau.decay <= 1, "the rate's decay must lie in (0, 1]");
 }
 
 /// Each epoch's mean loss.
 struct Curve {
     std::vector<double> training;
-    std::vector<double> validation;  ///< empty if no items are held out
+    std::vector<double> validation;  ///< empty if nothing is held out
     std::size_t recoveries = 0;      ///< epochs that diverged and were run again at a lower rate
 };
 
@@ -71,6 +76,9 @@ public:
     /// Returns the mean loss of the items. Given an optimiser, whose step has begun, it also updates the parameters.
     using Step = std::function<double(std::span<const std::uint32_t> items, Adam<T>* adam)>;
 
+    /// Returns a loss of the caller's own, to be watched in place of that of held-out items.
+    using Watch = std::function<double()>;
+
     /// For items numbered below `n_items`. It gives `parameters` their gradients.
     Trainer(Parameters<T>& parameters, std::size_t n_items, const Schedule& schedule, std::uint64_t seed = default_seed)
         : schedule_(schedule), adam_(parameters), plateau_(schedule.plateau), random_(seed) {
@@ -87,24 +95,25 @@ public:
 
     /// Whether the schedule's epochs or steps are spent.
     bool exhausted() const { return steps_taken_ >= most_steps_; }
-    /// Whether the watched loss has stopped falling.
-    bool stalled() const { return plateau_.stalled(); }
+    /// Whether the watched loss has stopped falling, and no annealing is left to follow that.
+    bool stalled() const { return plateau_.stalled() && (exhausted() || !ends_by_annealing()); }
     /// The epochs after which it is exhausted.
     std::size_t most_epochs() const { return detail::ceil_div(most_steps_, steps_per_epoch()); }
     /// The losses so far.
     const Curve& curve() const { return curve_; }
 
     /// An epoch that leaves the finite numbers is undone and run again at a lower rate.
-    void run_epoch(Parameters<T>& parameters, const Step& step) {
+    void run_epoch(Parameters<T>& parameters, const Step& step, const Watch& watch = {}) {
         if (exhausted()) return;
         const std::size_t steps = std::min(steps_per_epoch(), most_steps_ - steps_taken_);
         const Buffer<T> before = parameters.values;
         random_.shuffle(training_);
         while (true) {
             const double training = train(step, steps);
-            const double watched = validation_.empty() ? training : validation_loss(step);
+            const std::optional<double> validation = watch ? watch() : validation_loss(step);
+            const double watched = validation.value_or(training);
             if (std::isfinite(training + watched) && detail::weights_in_range(parameters.values)) {
-                record_epoch(steps, training, watched);
+                record_epoch(steps, training, validation);
                 return;
             }
             parameters.values = before;
@@ -113,6 +122,8 @@ public:
     }
 
 private:
+    bool ends_by_annealing() const { return schedule_.anneal && schedule_.steady > 0; }
+
     std::size_t steps_per_epoch() const { return detail::ceil_div(training_.size(), schedule_.minibatch); }
 
     /// Minibatches differ by at most one item: a last one of a few would take a full step on noise.
@@ -123,8 +134,8 @@ private:
     }
 
     double rate_at(std::size_t step) const {
-        const double left = schedule_.anneal ? 1 - static_cast<double>(step) / most_steps_ : 1;
-        return schedule_.rate * plateau_.rate_factor() * left;
+        const double left = (1 - static_cast<double>(step) / most_steps_) / (1 - schedule_.steady);
+        return schedule_.rate * plateau_.rate_factor() * (schedule_.anneal ? std::min(left, 1.0) : 1);
     }
 
     /// Takes the steps, and returns their mean loss.
@@ -137,7 +148,8 @@ private:
         return sum / static_cast<double>(steps);
     }
 
-    double validation_loss(const Step& step) const {
+    std::optional<double> validation_loss(const Step& step) const {
+        if (validation_.empty()) return std::nullopt;
         double sum = 0;
         for (std::size_t first = 0; first < validation_.size(); first += schedule_.minibatch) {
             const std::size_t size = std::min(schedule_.minibatch, validation_.size() - first);
@@ -146,11 +158,14 @@ private:
         return sum / static_cast<double>(validation_.size());
     }
 
-    void record_epoch(std::size_t steps, double training, double watched) {
+    void record_epoch(std::size_t steps, double training, std::optional<double> validation) {
         curve_.training.push_back(training);
-        if (!validation_.empty()) curve_.validation.push_back(watched);
-        plateau_.observe(watched);
+        if (validation) curve_.validation.push_back(*validation);
+        plateau_.observe(validation.value_or(training));
         steps_taken_ += steps;
+        if (!ends_by_annealing() || !plateau_.stalled()) return;
+        const double annealed = std::ceil(static_cast<double>(steps_taken_) / schedule_.steady);
+        if (annealed < static_cast<double>(most_steps_)) most_steps_ = static_cast<std::size_t>(annealed);
     }
 
     void restart_slower(const Parameters<T>& parameters) {

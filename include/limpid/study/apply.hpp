@@ -58,12 +58,6 @@ inline bool add_offsets(Model& model, const Study& study, const std::vector<std:
     return cardec::add_batch(model, counts, model.n_batches(), study.design.measured[panel], seed);
 }
 
-/// The place of a name among the model's, or no_label.
-inline std::uint32_t number_among(const std::vector<std::string>& names, std::string_view name) {
-    const auto found = std::ranges::find(names, name);
-    return found == names.end() ? no_label : static_cast<std::uint32_t>(found - names.begin());
-}
-
 /// Gives the model's next batch the condition of the study's batch `b`, if the model knows that one.
 inline void add_condition(Model& model, const Study& study, std::size_t b) {
     if (model.condition.empty()) return;
@@ -74,9 +68,7 @@ inline void add_condition(Model& model, const Study& study, std::size_t b) {
 
 /// `numbers` has the model's number for each of the study's batches.
 inline void note_unknown_conditions(const Model& model, const std::vector<std::uint32_t>& numbers, Record& record) {
-    const auto is_unknown = [&](std::uint32_t b) {
-        return b >= model.condition.size() || model.condition[b] == no_label;
-    };
+    const auto is_unknown = [&](std::uint32_t b) { return model.condition_of(b) == no_label; };
     if (model.condition_names.empty() || std::ranges::none_of(numbers, is_unknown)) return;
     record.notes.push_back(
         fmt::format("Some cells are of none of the model's conditions, which are {}. If they are, name the column "
@@ -136,6 +128,7 @@ inline Result<EmbeddingSummary> apply(Model model, std::vector<Input> inputs, co
 
     const auto [numbers, joined] = detail::add_batches(model, study, settings.seed, summary);
     const cardec::Design design = detail::design_in_model(study, numbers);
+    cardec::note_unmeasured(model, design);
     Embedded cells = cardec::embed_study(model, study.data.counts, design, settings.progress);
     detail::put_novelty(study.data.obs, detail::novelty_of(model, study, cells, joined, settings), model, summary);
     EmbeddedStudy embedded{.study = std::move(study), .model = std::move(model), .cells = std::move(cells)};

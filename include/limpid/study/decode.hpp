@@ -15,6 +15,7 @@
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/dataset/format.hpp>
 #include <limpid/dataset/match_genes.hpp>
+#include <limpid/study/detail/as_fitted.hpp>
 #include <limpid/study/detail/layers.hpp>
 #include <limpid/study/job.hpp>
 #include <limpid/study/model.hpp>
@@ -80,7 +81,7 @@ inline std::vector<std::uint32_t> chosen_genes(const io::GeneNames& genes, const
 /// The symbols of those among the model's `genes` that it does not model.
 inline io::Strings not_modelled(const Model& model, const std::vector<std::uint32_t>& genes,
                                 const io::Strings& symbols) {
-    const io::Flags modelled = flags_at(modelled_genes(model), model.n_genes());
+    const io::Flags modelled = flags_at(model.modelled_genes(), model.n_genes());
     return take(symbols, indices_where(genes.size(), [&](std::uint32_t j) { return modelled[genes[j]] == 0; }));
 }
 
@@ -101,7 +102,7 @@ inline AnyCounts as_counts(io::DenseLayer layer, std::size_t n_cells, std::size_
 }  // namespace detail
 
 /// The cells of `fitted` with only the chosen genes. One that the model leaves out keeps its observed counts.
-inline Result<Record> decode(io::Dataset fitted, const Model& model, const DecodeRequest& request,
+inline Result<Record> decode(io::Dataset fitted, Model model, const DecodeRequest& request,
                              const Settings& settings = {}) {
     io::check_annotations_fit(fitted);
     check(request);
@@ -114,9 +115,14 @@ inline Result<Record> decode(io::Dataset fitted, const Model& model, const Decod
     fitted.var = io::take_rows(fitted.var, chosen);
 
     detail::CellsToDecode cells{.embedding = std::move(embedded.embedding),
-                                .size_factors = std::move(embedded.size_factors)};
+                                .size_factors = std::move(embedded.size_factors),
+                                .observed = map_genes(fitted.counts, places, model.n_genes()),
+                                .batch = detail::fitted_batches(fitted.obs, model)};
+    if (std::ranges::count(request.layers, "counts") > 0) {
+        detail::warn_of_unknown_batches(cells, model, record);
+        detail::leave_out_changed_counts(cells, model, record);
+    }
     if (const io::Strings left_out = detail::not_modelled(model, genes_of_model, fitted.var.index); !left_out.empty()) {
-        cells.observed = map_genes(fitted.counts, places, model.n_genes());
         record.warnings.push_back(
             {"not_modelled", fmt::format("Too few cells have {} to model, so the observed counts were written.",
                                          io::listed(left_out))});

@@ -65,7 +65,7 @@ inline void annotate(EmbeddedStudy& embedded, std::vector<std::string>& notes) {
     put(data.obs, {"trained_on", flags_at(embedded.trained_on, data.obs.size())}, notes);
     put(data.obs, {"size_factor", cells.size_factors}, notes);
     put(data.var, {"highly_variable", flags_at(model.genes[cardec::hvg], data.var.size())}, notes);
-    put(data.var, {"modelled", flags_at(modelled_genes(model), data.var.size())}, notes);
+    put(data.var, {"modelled", flags_at(model.modelled_genes(), data.var.size())}, notes);
     put(data.obsm, io::array_column("X_cardec", main_embedding(cells, model)), notes);
     if (n_cols(cells.embedding) > model.dimensions()) {
         put(data.obsm, io::array_column("X_cardec_lvg", cells.embedding), notes);
@@ -109,7 +109,7 @@ inline void summarise_embedding(EmbeddingSummary& summary, const EmbeddedStudy& 
     summary.cells = embedded.cells.clusters.size();
     summary.genes = embedded.study.data.var.size();
     summary.variable_genes = embedded.model.genes[cardec::hvg].size();
-    summary.modelled_genes = modelled_genes(embedded.model).size();
+    summary.modelled_genes = embedded.model.modelled_genes().size();
     summary.clusters = n_cols(embedded.cells.memberships);
     summary.cluster_sizes = label_sizes(embedded.cells.clusters, summary.clusters);
     summary.batches = batch_sizes(embedded.study);
@@ -130,10 +130,13 @@ Result<Summary> embedded_result(EmbeddedStudy embedded, Summary summary, const O
     io::Extras extras;
     extras.uns["limpid"] = detail::stored_record(summary);
     extras.uns["limpid"]["model"] = io::Json::binary(cardec::save(embedded.model));
-    extras.dense_layers = detail::decoded_layers(embedded.model, layers, detail::indices_below(data.var.size()),
-                                                 {.embedding = std::move(embedded.cells.embedding),
-                                                  .size_factors = std::move(embedded.cells.size_factors),
-                                                  .observed = data.counts});
+    detail::CellsToDecode cells{
+        .embedding = std::move(embedded.cells.embedding),
+        .size_factors = std::move(embedded.cells.size_factors),
+        .observed = data.counts,
+        .batch = detail::batches_in_model(embedded.study.batches, embedded.study.design.batch, embedded.model)};
+    extras.dense_layers =
+        detail::decoded_layers(embedded.model, layers, detail::indices_below(data.var.size()), std::move(cells));
     return {std::move(data), std::move(extras), std::move(summary)};
 }
 

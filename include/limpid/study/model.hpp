@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include <limpid/cardec/embed.hpp>
@@ -58,6 +60,12 @@ inline Embedded stored_embedding(const io::Dataset& result, const Model& model) 
 
 namespace detail {
 
+/// The place of a name among the model's, or no_label.
+inline std::uint32_t number_among(const std::vector<std::string>& names, std::string_view name) {
+    const auto found = std::ranges::find(names, name);
+    return found == names.end() ? no_label : static_cast<std::uint32_t>(found - names.begin());
+}
+
 inline io::GeneNames gene_names(const Model& model) {
     return {.ids = as_strings(model.gene_ids), .symbols = as_strings(model.gene_symbols)};
 }
@@ -69,11 +77,14 @@ inline void name_genes(Model& model, const io::Dataset& data) {
     model.gene_symbols = as_vector(names.symbols);
 }
 
-/// The genes of both branches.
-inline std::vector<std::uint32_t> modelled_genes(const Model& model) {
-    std::vector<std::uint32_t> genes = model.genes[cardec::hvg];
-    genes.insert(genes.end(), model.genes[cardec::lvg].begin(), model.genes[cardec::lvg].end());
-    return genes;
+/// The model's number for each cell's batch, which it knows by name; no_label for one that it does not know.
+inline std::vector<std::uint32_t> batches_in_model(const io::Strings& names, std::span<const std::uint32_t> labels,
+                                                   const Model& model) {
+    std::vector<std::uint32_t> numbers;
+    for (const auto name : names) numbers.push_back(number_among(model.batch_names, name));
+    std::vector<std::uint32_t> of_cells;
+    for (const auto label : labels) of_cells.push_back(label == no_label ? no_label : numbers[label]);
+    return of_cells;
 }
 
 /// `n` flags, set at the chosen places.

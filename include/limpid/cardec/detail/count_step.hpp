@@ -105,6 +105,19 @@ public:
         return likelihood_loss(nullptr);
     }
 
+    /// Calls `visit(tile, counts, means)` for every tile, in parallel. The means hold the batch term.
+    template <class Visit>
+    void compare(std::span<const std::uint32_t> cells, const Visit& visit) {
+        forward(cells);
+        for_tasks(tiles_.size(), [&](std::size_t number) {
+            const nn::Tile tile = tiles_[number];
+            Matrix<T> means = log_means_with_batch(tile);
+            exp_each(means.data(), means.size());
+            Matrix<T> counts = counts_.dense<T>(tile);
+            visit(tile, view(counts), view(means));
+        });
+    }
+
 private:
     /// From the cells to the hidden units. It loads their counts on the way.
     void forward(std::span<const std::uint32_t> cells) {

@@ -23,6 +23,11 @@ inline constexpr const char* damaged_model = "the stored model is damaged; fit i
 
 inline bool is_scalar_width(std::size_t width) { return width == sizeof(float) || width == sizeof(double); }
 
+template <class T>
+void check_shape(const Matrix<T>& matrix, std::size_t rows, std::size_t cols) {
+    require(n_rows(matrix) == rows && n_cols(matrix) == cols, damaged_model);
+}
+
 struct ModelWriter {
     std::vector<std::uint8_t> bytes;
 

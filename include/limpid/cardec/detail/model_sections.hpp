@@ -32,6 +32,16 @@ void archive_sections(Sections& sections, AnyModel& model) {
         bytes.list(model.profiles.genes);
         bytes.matrix(model.profiles.counts);
     });
+    sections.section("calibration", IfUnknown::refuse, !model.calibration.empty(), [&](auto& bytes) {
+        bytes.matrix(model.calibration.states.centres);
+        bytes.real(model.calibration.states.softness);
+        bytes.whole(model.calibration.states.conditions);
+        bytes.matrix(model.calibration.state_factors);
+        bytes.matrix(model.calibration.technical);
+        bytes.matrix(model.calibration.kept);
+        bytes.list(model.calibration.burst);
+        bytes.list(model.calibration.spread);
+    });
 }
 
 template <class T>
@@ -44,10 +54,26 @@ void check_profiles(const Model<T>& model) {
     for (const T count : profiles.counts) require(count >= 0 && std::isfinite(count), damaged_model);
 }
 
+template <class T>
+void check_calibration(const Model<T>& model) {
+    const Calibration<T>& calibration = model.calibration;
+    if (calibration.empty()) return;
+    const CountStates<T>& states = calibration.states;
+    require(model.can_decode() && n_cols(states.centres) == model.dimensions() && states.softness > 0, damaged_model);
+    require(states.conditions >= 1 && states.conditions <= model.n_batches(), damaged_model);
+    const std::size_t genes = model.modelled_genes().size();
+    check_shape(calibration.state_factors, states.rows(), genes);
+    check_shape(calibration.technical, model.n_batches(), genes);
+    check_shape(calibration.kept, model.n_batches(), genes);
+    require(calibration.burst.empty() || calibration.burst.size() == genes, damaged_model);
+    require(calibration.spread.size() == calibration.burst.size(), damaged_model);
+}
+
 /// The rest of the model has been checked.
 template <class T>
 void check_sections(const Model<T>& model) {
     check_profiles(model);
+    check_calibration(model);
     const std::size_t conditions = model.condition_names.empty() ? model.n_batches() : model.condition_names.size();
     require(model.condition.size() <= model.n_batches() && conditions <= model.n_batches(), damaged_model);
     for (const auto condition : model.condition) {

@@ -37,13 +37,15 @@ inline Layer layer_named(const std::string& name) {
 struct CellsToDecode {
     Matrix<float> embedding;
     std::vector<double> size_factors;
-    std::optional<AnyCounts> observed;  ///< with the model's genes; needed only for genes that it does not model
+    std::optional<AnyCounts> observed;      ///< with the model's genes
+    std::vector<std::uint32_t> batch = {};  ///< of each cell in the model, or no_label
 
     /// Fills `out` with the values of the cells from `first` on.
     void decode(const cardec::Decoder<float>& decoder, std::size_t first, View<float> out) const {
         const std::size_t last = first + out.rows;
         const auto block = observed ? std::optional(observed->block(first, last)) : std::nullopt;
-        decoder(view(embedding).row_range(first, last), &size_factors[first], block ? &*block : nullptr, out);
+        decoder(view(embedding).row_range(first, last), &size_factors[first], block ? &*block : nullptr, out,
+                std::span(batch).subspan(first, out.rows));
     }
 };
 

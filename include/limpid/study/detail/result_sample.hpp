@@ -21,6 +21,7 @@
 #include <limpid/preprocess/scaling.hpp>
 #include <limpid/study/detail/annotations.hpp>
 #include <limpid/study/detail/batches.hpp>
+#include <limpid/study/detail/layers.hpp>
 #include <limpid/study/job.hpp>
 #include <limpid/study/model.hpp>
 
@@ -104,15 +105,21 @@ inline Matrix<float> observed_logs(const ResultSample& sample, std::span<const s
     return logs;
 }
 
-/// log(1 + denoised count at a size factor of 1), cells x genes.
+/// log(1 + denoised count / size factor), cells x genes.
 inline Matrix<float> denoised_logs(const ResultSample& sample, std::span<const std::uint32_t> genes) {
     constexpr std::size_t cells_per_task = 256;  // enough to repay BLAS's packing of the weights
     const cardec::Decoder<float> decoder(sample.model, cardec::Quantity::counts, genes);
-    const std::vector<double> size_factors(cells_per_task, 1);
+    const CellsToDecode cells{.embedding = sample.embedded.embedding,
+                              .size_factors = sample.embedded.size_factors,
+                              .observed = sample.data.counts,
+                              .batch = batches_in_model(sample.batches.names, sample.batches.labels, sample.model)};
     auto logs = zeros<float>(sample.data.obs.size(), genes.size());
     for_blocks(n_rows(logs), cells_per_task, [&](std::size_t first, std::size_t last) {
         const View<float> block = view(logs).row_range(first, last);
-        decoder(view(sample.embedded.embedding).row_range(first, last), size_factors.data(), nullptr, block);
+        cells.decode(decoder, first, block);
+        for (std::size_t i = 0; i < block.rows; ++i) {
+            as_array(block.row(i)) /= static_cast<float>(cells.size_factors[first + i]);
+        }
         log1p_each(block.data, block.rows * block.cols);
     });
     return logs;
