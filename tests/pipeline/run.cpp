@@ -76,4 +76,11 @@ TEST_CASE("the steps of a workflow give the tables of a whole run") {
         CHECK(support::contents(folder / "steps" / name) == support::contents(folder / "out" / name));
     }
     CHECK(run.list().at(1).files == std::vector{(folder / "raw/batch1.h5ad").string()});
+
+    const std::string header = "sample,path,batch,condition,sex\n";
+    folder.write("raw/sheet.csv", header + "a,batch0.h5ad,monday,no,f\nb,batch1.h5ad,monday,yes,m\n");
+    pipeline::Run(job).gather();
+    CHECK(support::has(support::contents(folder / "steps/pseudobulk_groups.csv"), ",monday,yes,m\n"));
+    folder.write("raw/sheet.csv", header + "a,batch0.h5ad,monday,yes,f\nb,batch1.h5ad,monday,no,m\n");
+    CHECK_REFUSED(pipeline::Run(job).gather(), "conditions have changed since the fit");
 }

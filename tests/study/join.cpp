@@ -69,7 +69,7 @@ TEST_CASE("a batch is one combination of the factors and the condition, whose co
     CHECK(all.conditions == io::Strings{"no", "yes"});
     CHECK(all.data.obs.names() == io::Strings{"batch", "kit", "drug", "model_batch"});
     CHECK(all.data.obs.at("batch") == data.obs.at("batch"));
-    CHECK(study::detail::stored_batches(all.data.obs).labels == all.design.batch);
+    CHECK(io::groups_of(study::batch_column(all.data.obs)).labels == all.design.batch);
 
     const study::Study by_kit = joined({{data}}, {.batches = {"kit"}, .condition = "batch"});
     CHECK(by_kit.data.obs.at("batch") == data.obs.at("batch"));

@@ -173,6 +173,12 @@ inline Study study_of(io::Dataset data, cardec::Design panels, Grouping grouping
 
 }  // namespace detail
 
+/// The column of a result that names each cell's batch in the model.
+inline const io::Column& batch_column(const io::Table& obs) {
+    const io::Column* column = obs.find(detail::model_batch_column);
+    return column != nullptr ? *column : obs.at("batch");
+}
+
 /// Remarks are added to `record`. Only a batch that a column or an Input's `batch` names may have one of the `taken`
 /// names, which are those of a model that the study is for.
 inline Study join(std::vector<Input> inputs, const DesignColumns& columns, const Settings& settings, Record& record,

@@ -58,12 +58,18 @@ inline study::Embedded placed_cells(const RunFolder& folder, const Sheet& sheet,
     return all;
 }
 
-/// Which of the study's `n` cells the model's file holds, ascending.
-inline std::vector<std::uint32_t> cells_trained_on(const Path& model_file, std::size_t n, const Settings& settings) {
+/// Which of the study's cells the model's file holds, ascending. Each must still be in the batch that it was fitted in.
+inline std::vector<std::uint32_t> cells_trained_on(const Path& model_file, const study::Study& joined,
+                                                   const Settings& settings) {
     const io::Dataset sketch = read_result(model_file, settings);
     const auto& rows = std::get<std::vector<std::int64_t>>(sketch.obs.at("study_row").values);
-    expect(rows.back() < static_cast<std::int64_t>(n),
+    expect(rows.back() < static_cast<std::int64_t>(joined.data.obs.size()),
            "the samples have changed since the fit; run the workflow again");
+    const io::Column& fitted_in = study::batch_column(sketch.obs);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        expect(fitted_in.text(i) == joined.batches[joined.design.batch[rows[i]]],
+               "the sheet's batches or conditions have changed since the fit; run the workflow again");
+    }
     return {rows.begin(), rows.end()};
 }
 
@@ -73,16 +79,18 @@ inline study::IntegrationSummary gather_placed(const IntegrateJob& job, const Ru
     const io::ResultFile output(job.output);
     study::Model model = read_model(folder.model());
     auto summary = read_summary<study::IntegrationSummary>(folder.model());
-    summary.fingerprint = fingerprint(Json::array({summary.fingerprint, "gathered"}), settings);
+    summary.fingerprint =
+        fingerprint(Json::array({summary.fingerprint, fingerprint_of(job, settings), "gathered"}), settings);
 
     study::Study joined = join_again(job, settings);
     const std::size_t n = joined.data.obs.size();
     study::Embedded cells = placed_cells(folder, sheet, model, n, settings);
     require_same_samples(joined.data.var.size() == model.n_genes());
+    std::vector<std::uint32_t> trained_on = cells_trained_on(folder.model(), joined, settings);
     study::EmbeddedStudy embedded{.study = std::move(joined),
                                   .model = std::move(model),
                                   .cells = std::move(cells),
-                                  .trained_on = cells_trained_on(folder.model(), n, settings)};
+                                  .trained_on = std::move(trained_on)};
     const auto result =
         study::embedded_result(std::move(embedded), std::move(summary), job.writing, job_settings(settings));
     return write_result(output, result, settings);

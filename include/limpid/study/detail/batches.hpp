@@ -16,7 +16,6 @@
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/dataset/format.hpp>
 #include <limpid/dataset/table.hpp>
-#include <limpid/study/detail/annotations.hpp>
 
 namespace limpid::study::detail {
 
@@ -141,11 +140,5 @@ inline std::vector<std::vector<std::uint32_t>> telling_factors(std::span<const i
 
 /// The column of a result that names each cell's batch in the model, where obs['batch'] says something else.
 inline constexpr const char* model_batch_column = "model_batch";
-
-/// The model's batches among the cells of a result.
-inline io::Groups stored_batches(const io::Table& obs) {
-    const io::Column* column = obs.find(model_batch_column);
-    return complete_groups(column != nullptr ? *column : obs.at("batch"));
-}
 
 }  // namespace limpid::study::detail

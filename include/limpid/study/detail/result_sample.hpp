@@ -20,9 +20,9 @@
 #include <limpid/preprocess/sample.hpp>
 #include <limpid/preprocess/scaling.hpp>
 #include <limpid/study/detail/annotations.hpp>
-#include <limpid/study/detail/batches.hpp>
 #include <limpid/study/detail/layers.hpp>
 #include <limpid/study/job.hpp>
+#include <limpid/study/join.hpp>
 #include <limpid/study/model.hpp>
 
 namespace limpid::study::detail {
@@ -61,7 +61,7 @@ inline std::vector<std::uint32_t> drawn_cells(const io::Table& obs, const io::Gr
 
 inline ResultSample draw_sample(io::Dataset result, const Model& model, const Sampling& sampling) {
     expect(result.var.size() == model.n_genes(), "its genes are no longer those of its model");
-    io::Groups batches = stored_batches(result.obs);
+    io::Groups batches = complete_groups(batch_column(result.obs));
     io::Groups clusters = complete_groups(result.obs.at("cluster"));
     Matrix<double> make_up = cross_table(clusters, batches);
 
