@@ -11,7 +11,15 @@ namespace cardec_tests {
 /// A small autoencoder and a minibatch, which span several tiles of genes and blocks of rows.
 struct AutoencoderCase {
     static constexpr std::size_t n = 35;
-    static constexpr double cluster_weight = 0.7;
+
+    double reconstruction_weight = 1.3;
+    double cluster_weight = 0.7;
+    cardec::detail::TwinWeights twin_weights;
+    std::vector<std::uint32_t> batch = alternating();
+    std::vector<std::uint32_t> families{0, 1};
+    std::vector<double> trust{1, 0.6};
+    std::vector<double> size_factors = std::vector<double>(n, 2);
+    GeneScaling<double> scaling = gene_scaling<double>({{n}, zeros<double>(1, 131), zeros<double>(1, 131)});
 
     std::array<Csr<double>, 2> values{counts_of(131, 0.2), counts_of(9, 0.5)};
     std::array<Matrix<double>, 2> offsets{support::normal_matrix<double>(6, 131, 3, 0.1),
@@ -21,6 +29,12 @@ struct AutoencoderCase {
     std::vector<std::uint32_t> cells = Random(1).permutation(n);
     cardec::Autoencoder<double> net = shaken_network();
     Matrix<double> target = nn::target_distribution<double>(net.memberships(support::normal_matrix<double>(n, 2, 6)));
+
+    static std::vector<std::uint32_t> alternating() {
+        std::vector<std::uint32_t> labels(n);
+        for (std::size_t i = 0; i < n; ++i) labels[i] = i % 2;
+        return labels;
+    }
 
     static Csr<double> counts_of(std::size_t genes, double mean) {
         const Csr<> counts = support::poisson_counts(n, genes, genes, mean);
@@ -33,6 +47,8 @@ struct AutoencoderCase {
     static cardec::Autoencoder<double> shaken_network() {
         cardec::Autoencoder<double> made({.branches = {{{131, 3, 3}, {9, 4, 5}}}, .dimensions = 2});
         made.set_centroids(zeros<double>(3, 2));
+        made.branches[0].squash.strength = 2;
+        made.clustering.kernel = {.width = 0.3, .power = 2.5};
         shake(made.parameters);
         made.parameters.allocate_gradients();
         return made;
@@ -41,18 +57,35 @@ struct AutoencoderCase {
     std::vector<cardec::detail::BranchInput<double>> inputs(std::size_t branches) const {
         std::vector<cardec::detail::BranchInput<double>> all(branches);
         for (std::size_t b = 0; b < branches; ++b) {
-            all[b] = {.values = values[b].view(), .members = members.view(), .offsets = offsets[b], .gains = gains};
+            all[b] = {.cells = {.values = values[b].view(),
+                                .scaling = &scaling,
+                                .batch = batch,
+                                .size_factors = size_factors},
+                      .members = members.view(),
+                      .offsets = offsets[b],
+                      .gains = gains};
         }
         return all;
     }
 
     /// Trains the first `branches` by one step, and returns the whole loss before it.
     double train(std::size_t branches, nn::Adam<double>& adam, double rate) {
-        auto losses = cardec::detail::refinement_losses(target, cluster_weight);
+        cardec::detail::Losses<double> losses{.reconstruction = {.weight = reconstruction_weight}};
+        losses.clustering.emplace(target, cluster_weight);
+        if (twin_weights.twin + twin_weights.mixing > 0) {
+            const cardec::detail::CellStates<double> states{.members = members.view(),
+                                                            .batch = batch,
+                                                            .families = families,
+                                                            .trust = trust,
+                                                            .state_sizes = {9, 17, 9}};
+            losses.twins.emplace(states, twin_weights);
+        }
         cardec::detail::AutoencoderStep<double> step(net, inputs(branches), losses);
         adam.begin_step(rate);
         const auto found = step.train(cells, adam);
-        return cluster_weight * found.clustering + (2 - cluster_weight) * found.reconstruction;
+        const auto twins = found.twins.value_or(cardec::detail::TwinLossValues());
+        return cluster_weight * found.clustering + reconstruction_weight * found.reconstruction +
+               twin_weights.twin * twins.twin + twin_weights.mixing * twins.mixing;
     }
 
     /// Sets the gradients and moves no weight.
@@ -68,6 +101,19 @@ TEST_CASE("the branching autoencoder's gradients match finite differences") {
         const auto loss = [&] { return given.loss(branches); };
         loss();
         CHECK(support::gradient_error(given.net.parameters.values, given.net.parameters.gradients, loss) < 1e-6);
+    }
+}
+
+TEST_CASE("on twins the gradients match finite differences, for each loss alone") {
+    for (const std::size_t alone : {0, 1, 2, 3}) {
+        CAPTURE(alone);
+        const auto weight_of = [&](std::size_t loss) { return loss == alone ? 1.5 : 0; };
+        AutoencoderCase given{.reconstruction_weight = weight_of(0),
+                              .cluster_weight = weight_of(1),
+                              .twin_weights = {weight_of(2) + 1e-12, weight_of(3)}};
+        const auto loss = [&] { return given.loss(2); };
+        CHECK(loss() > 0.01);
+        CHECK(support::gradient_error(given.net.parameters.values, given.net.parameters.gradients, loss) < 1e-5);
     }
 }
 

@@ -25,7 +25,7 @@ struct Sample {
     std::vector<std::uint32_t> type;
 
     /// `sizes[b][t]` cells of batch b have type t.
-    explicit Sample(const std::vector<std::vector<std::size_t>>& sizes) {
+    explicit Sample(const std::vector<std::vector<std::size_t>>& sizes, double shift = 0.4, double own_effect = 0.1) {
         for (std::uint32_t b = 0; b < sizes.size(); ++b) {
             for (std::uint32_t t = 0; t < sizes[b].size(); ++t) {
                 batch.insert(batch.end(), sizes[b][t], b);
@@ -36,8 +36,8 @@ struct Sample {
         for (std::size_t i = 0; i < batch.size(); ++i) {
             for (std::size_t g = 0; g < genes; ++g) {
                 values(i, g) += Random(2, type[i], g).normal();
-                values(i, g) += 0.4 * Random(3, batch[i], g).normal();
-                values(i, g) += 0.1 * Random(4, batch[i], type[i], g).normal();
+                values(i, g) += shift * Random(3, batch[i], g).normal();
+                values(i, g) += own_effect * Random(4, batch[i], type[i], g).normal();
             }
         }
     }
@@ -62,12 +62,18 @@ inline Csr<double> sparse(const Matrix<double>& values) {
     return rows;
 }
 
-inline correct::Correction<double> correction_of(const Sample& sample, std::size_t rounds = 6) {
-    const std::vector<double> size_factors(sample.batch.size(), 1);
+using Factors = std::vector<std::vector<std::uint32_t>>;
+
+inline correct::Correction<double> correction_of(const Matrix<double>& values, const std::vector<std::uint32_t>& batch,
+                                                 const Factors& factors = {}, std::size_t rounds = 6) {
     const correct::BatchedCells cells{
-        .batch = sample.batch, .n_batches = sample.batch.back() + 1, .size_factors = size_factors};
-    return correct::find_correction(correct::Values(sparse(sample.values)), cells, {.rounds = rounds},
+        .batch = batch, .n_batches = limpid::detail::count_labels(batch), .factors = factors};
+    return correct::find_correction(correct::Values(sparse(values)), cells, {.rounds = rounds},
                                     {.components = dimensions});
+}
+
+inline correct::Correction<double> correction_of(const Sample& sample, std::size_t rounds = 6) {
+    return correction_of(sample.values, sample.batch, {}, rounds);
 }
 
 }  // namespace correct_tests

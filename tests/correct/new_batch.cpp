@@ -18,7 +18,7 @@ struct TwoKnownBatches {
         projected = uninitialised<double>(sample.batch.size(), dimensions + genes);
         limpid::detail::copy<double>(multiply<double>(Product::ab, sample.values, correction.axes), view(projected));
         limpid::detail::copy<double>(sample.values, view(projected).col_range(dimensions, dimensions + genes));
-        corrector = make_corrector(correction.offsets, correction.finder, correct::Options().ridge,
+        corrector = make_corrector(correction.offsets, correction.finder,
                                    take_rows<double>(projected, limpid::detail::indices_below(known)));
     }
 
@@ -47,6 +47,16 @@ TEST_CASE("a new batch of a type of its own loses only the study's centre") {
     CHECK_FALSE(correct::fit_new_batch<double>(given.corrector, 2, given.third(), 1));
     const Matrix<double> removed = given.sample.mean(given.projected - given.corrected(), {2, 3});
     CHECK(support::largest_difference(removed, given.corrector.centre) < 1e-9);
+}
+
+TEST_CASE("a study that was not corrected leaves a new batch as it is too") {
+    const Sample sample({{100, 100}, {100, 100}});
+    const auto correction = correction_of(sample, 0);
+    const Matrix<double> projected = multiply<double>(Product::ab, sample.values, correction.axes);
+    auto corrector = make_corrector(correction.offsets, correction.finder, projected);
+    const Matrix<double> moved = projected + 3.0;
+    CHECK_FALSE(correct::fit_new_batch<double>(corrector, 2, moved, 1));
+    CHECK(support::largest_difference(view(corrector.offsets).row(2), corrector.centre) < 1e-9);
 }
 
 TEST_CASE("a new batch that is centred has a mean of 0") {

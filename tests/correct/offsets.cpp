@@ -14,7 +14,6 @@ constexpr std::size_t n = 200;
 constexpr std::size_t batches = 3;
 constexpr std::size_t states = 4;
 constexpr std::size_t columns = 35;  // more than one task's
-constexpr double ridge = 10;
 
 /// Solves a positive definite system, whose last column is the right side, by Gauss-Jordan elimination.
 std::vector<double> solved(Matrix<double> system) {
@@ -30,47 +29,37 @@ std::vector<double> solved(Matrix<double> system) {
     return solution;
 }
 
-/// The formula of offsets.hpp for one column, with the first `joined` batches taking part.
-struct NaiveOffsets {
-    std::vector<double> mass = std::vector<double>(batches * states);
-    std::vector<double> sums = mass;
-    std::vector<double> offsets = mass;
-    std::vector<double> unknowns;  ///< the states' means, then the batches' shifts
-
-    NaiveOffsets(const Csr<double>& members, const Matrix<double>& values, std::size_t column, std::size_t joined) {
-        for (std::size_t j = 0; j < members.n_stored(); ++j) {
-            mass[members.indices[j]] += members.values[j];
-            sums[members.indices[j]] += members.values[j] * values(j / 2, column);
-        }
-        unknowns = solved(normal_equations(joined));
-        for (std::size_t pair = 0; pair < joined * states; ++pair) {
-            const double mean = unknowns[pair % states];
-            const double shift = unknowns[states + pair / states];
-            offsets[pair] = shift + (sums[pair] - mass[pair] * (mean + shift)) / (mass[pair] + ridge);
+/// The formula of offsets.hpp for one factor and one column.
+std::vector<double> naive_offsets(const Matrix<double>& mass, const Matrix<double>& ridges, const Matrix<double>& sums,
+                                  const std::vector<double>& trust, double cap) {
+    constexpr std::size_t size = states + batches;
+    auto system = zeros<double>(size, size + 1);
+    for (std::size_t pair = 0; pair < batches * states; ++pair) {
+        const double m = mass.data()[pair];
+        const double a = ridges.data()[pair] / (m + ridges.data()[pair]);
+        system(states + pair / states, states + pair / states) += 1e-3 * m;
+        for (const std::size_t row : {pair % states, states + pair / states}) {
+            system(row, pair % states) += a * m;
+            system(row, states + pair / states) += a * m;
+            system(row, size) += a * sums(pair, 0);
         }
     }
-
-    Matrix<double> normal_equations(std::size_t joined) const {
-        constexpr std::size_t size = states + batches;
-        auto system = zeros<double>(size, size + 1);
-        for (std::size_t shift = states; shift < size; ++shift) system(shift, shift) = 0.5;
-        for (std::size_t pair = 0; pair < joined * states; ++pair) {
-            const double a = ridge / (mass[pair] + ridge);
-            for (const std::size_t row : {pair % states, states + pair / states}) {
-                system(row, pair % states) += a * mass[pair];
-                system(row, states + pair / states) += a * mass[pair];
-                system(row, size) += a * sums[pair];
-            }
-        }
-        return system;
+    const std::vector<double> unknowns = solved(system);
+    std::vector<double> offsets;
+    for (std::size_t pair = 0; pair < batches * states; ++pair) {
+        const double m = mass.data()[pair];
+        const double shift = unknowns[states + pair / states];
+        const double own = (sums(pair, 0) - m * (unknowns[pair % states] + shift)) / (m + ridges.data()[pair]);
+        offsets.push_back(trust[pair / states] * (shift + cap * own));
     }
-};
+    return offsets;
+}
 
-/// With the first `joined` batches taking part.
-Offsets<double> offsets_of(const Csr<double>& members, std::size_t joined) {
-    std::vector<bool> flags(batches, false);
-    std::fill_n(flags.begin(), joined, true);
-    return {members, ridge, flags};
+/// Of two crossed factors and the batches themselves, the last of which has that trust.
+Offsets<double> offsets_of(const Csr<double>& members, double last_trust) {
+    Offsets<double> offsets(members, {1, 1, last_trust});
+    offsets.add_factors({{0, 0, 1}, {0, 1, 1}, {0, 1, 2}}, support::normal_matrix<double>(n, 8, 3), 0.5, 0.3);
+    return offsets;
 }
 
 Offsets<double> batch_means() {
@@ -83,30 +72,29 @@ double inner_product(const Matrix<double>& a, const Matrix<double>& b) {
     return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-TEST_CASE("offsets and the states' means match a dense solve, and a batch that has not joined gets none") {
-    const Csr<double> members = support::two_states_each(n, batches, states);
-    const auto values = support::normal_matrix<double>(n, columns, 1);
-    for (const std::size_t joined : {3, 2}) {
-        const auto offsets = offsets_of(members, joined);
-        const Matrix<double> found = transposed<double>(offsets.of(values));
-        const Matrix<double> means = offsets.state_means(values);
-        for (const std::size_t column : {std::size_t{0}, columns - 1}) {
-            const NaiveOffsets naive(members, values, column, joined);
-            CHECK(support::largest_difference(view(found).row(column), naive.offsets) < 1e-8);
-            for (std::size_t k = 0; k < states; ++k) CHECK(std::abs(means(k, column) - naive.unknowns[k]) < 1e-8);
-        }
-    }
+TEST_CASE("a factor's offsets match a dense solve") {
+    const Matrix<double> mass = 10.0 * xt::abs(support::normal_matrix<double>(batches, states, 1));
+    const Matrix<double> ridges = 3.0 * xt::abs(support::normal_matrix<double>(batches, states, 2));
+    const std::vector<double> trust{1, 0.5, 0};
+    Matrix<double> sums = support::normal_matrix<double>(batches * states, 1, 3, 10);
+    const std::vector<double> expected = naive_offsets(mass, ridges, sums, trust, 0.8);
+    const correct::detail::FactorSolver solver(correct::detail::TwoWayFit(mass, ridges / (mass + ridges)), mass,
+                                               0.8 / (mass + ridges), trust);
+    solver.to_offsets<double>(sums);
+    CHECK(support::largest_difference(sums, expected) < 1e-4);
 }
 
 TEST_CASE("a cell loses the blend of its states' offsets") {
     const Csr<double> members = support::two_states_each(n, batches, states);
     const auto values = support::normal_matrix<double>(n, 1, 1);
-    const NaiveOffsets naive(members, values, 0, batches);
+    const auto offsets = offsets_of(members, 1);
+    const Matrix<double> of_pairs = offsets.of(values);
     Matrix<double> expected = values;
     for (std::size_t j = 0; j < members.n_stored(); ++j) {
-        expected(j / 2, 0) -= members.values[j] * naive.offsets[members.indices[j]];
+        expected(j / 2, 0) -= members.values[j] * of_pairs(members.indices[j], 0);
     }
-    CHECK(support::largest_difference(offsets_of(members, batches).corrected(values), expected) < 1e-8);
+    CHECK(support::largest_difference(expected, values) > 0.01);
+    CHECK(support::largest_difference(offsets.corrected(values), expected) < 1e-8);
 }
 
 TEST_CASE("the batches' means, as offsets, centre each batch") {
@@ -120,7 +108,7 @@ TEST_CASE("correction C and its transpose satisfy (C x) . y = x . (C' y)") {
     const Csr<double> members = support::two_states_each(n, batches, states);
     const auto x = support::normal_matrix<double>(n, columns, 1);
     const auto y = support::normal_matrix<double>(n, columns, 2);
-    for (const auto& offsets : {offsets_of(members, 3), offsets_of(members, 2), batch_means()}) {
+    for (const auto& offsets : {offsets_of(members, 1), offsets_of(members, 0.4), batch_means()}) {
         const double forward = inner_product(offsets.corrected(x), y);
         CHECK(forward == doctest::Approx(inner_product(x, offsets.corrected_transposed(y))).epsilon(1e-9));
     }
@@ -134,7 +122,7 @@ TEST_CASE("sparse values get the offsets of the same values held dense") {
         sparse.append_cell(counts.genes(i), counts.counts(i));
         for (std::size_t j = 0; j < counts.genes(i).size(); ++j) dense(i, counts.genes(i)[j]) = counts.counts(i)[j];
     }
-    const auto offsets = offsets_of(support::two_states_each(n, batches, states), batches);
+    const auto offsets = offsets_of(support::two_states_each(n, batches, states), 1);
     CHECK(support::largest_difference(offsets.of(sparse), offsets.of(dense)) < 1e-10);
 }
 

@@ -24,8 +24,9 @@ struct Points {
         correct::to_sphere<double>(places);
     }
 
-    States<double> states(std::size_t count, double diversity) const {
-        return correct::fit_states<double>(places, batch, 2, {.states = count, .diversity = diversity}, 1);
+    States<double> states(std::size_t count, double diversity, double trust = 1) const {
+        return correct::fit_states<double>(places, batch, std::vector{trust, trust},
+                                           {.states = count, .diversity = diversity}, 1);
     }
 };
 
@@ -76,6 +77,7 @@ TEST_CASE("diversity draws states that would each hold one batch into holding bo
     const Points points(0.5);
     CHECK(share_mixed(points, points.states(6, 0)) < 0.6);
     CHECK(share_mixed(points, points.states(6, 4)) > 0.75);
+    CHECK(share_mixed(points, points.states(6, 4, /*trust=*/0)) < 0.6);
 }
 
 }  // namespace states_tests

@@ -85,9 +85,3 @@ TEST_CASE("batches vote for their variable genes, and ties go to the higher disp
     const Matrix<double> split{{2, 1, 1.9, 1}, {1, 1, 2, 1}};
     CHECK(variable_genes(of_equal_means({50, 50}, split), {.count = 1}) == GeneList{2});
 }
-
-TEST_CASE("small batches can be given less than a full vote") {
-    const auto moments = of_equal_means({10, 10, 500}, {{1, 2, 1}, {1, 2, 1}, {1, 1, 2}});
-    CHECK(variable_genes(moments, {.count = 1}) == GeneList{1});
-    CHECK(variable_genes(moments, {.count = 1, .cells_for_full_vote = 100}) == GeneList{2});
-}

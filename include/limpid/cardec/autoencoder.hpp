@@ -14,6 +14,7 @@
 #include <limpid/core/random.hpp>
 #include <limpid/nn/clustering_layer.hpp>
 #include <limpid/nn/mlp.hpp>
+#include <limpid/nn/squash.hpp>
 #include <limpid/nn/wide_layers.hpp>
 
 namespace limpid::cardec {
@@ -38,9 +39,10 @@ struct AutoencoderShape {
 
 /// The layers of one branch. Stored models hold their weights in this order.
 struct Branch {
-    nn::Mlp encoder;        ///< genes to the branch's own embedding
-    nn::Mlp decoder;        ///< the embeddings of this branch and the one before, to hidden units
-    nn::WideOutput output;  ///< those units to genes
+    nn::Mlp encoder;         ///< genes to the branch's own embedding
+    nn::Mlp decoder;         ///< the embeddings of this branch and the one before, to hidden units
+    nn::WideOutput output;   ///< those units to genes
+    nn::Squash squash = {};  ///< of the encoder's output
 
     /// The encoder's first product.
     nn::WideInput input() const { return nn::WideInput(encoder); }
@@ -85,16 +87,17 @@ struct Autoencoder {
         nn::glorot_uniform(parameters.value(branches[branch].output.weights), random);
     }
 
-    /// Replaces the clustering layer, whose weights come last. `centroids` is clusters x dimensions.
+    /// Replaces the clustering layer's weights, which come last. `centroids` is clusters x dimensions.
     void set_centroids(const Matrix<T>& centroids) {
         if (clustering.clusters() > 0) parameters.values.resize(clustering.centroids.offset);
-        clustering = nn::ClusteringLayer(parameters, n_rows(centroids), shape.dimensions);
+        clustering = nn::ClusteringLayer(parameters, n_rows(centroids), shape.dimensions, clustering.kernel);
         detail::copy<T>(centroids, parameters.value(clustering.centroids));
     }
 
     /// Sets the branch's columns of `embedding` from its encoder's first product, which it overwrites.
     void embed(std::size_t branch, View<T> product, View<T> embedding) const {
         branches[branch].encoder.predict_after_product(parameters, product, encoded_by(branch, embedding));
+        branches[branch].squash.forward(encoded_by(branch, embedding));
     }
 
     /// q, cells x clusters.

@@ -8,7 +8,6 @@
 #include <span>
 #include <vector>
 
-#include <limpid/cardec/detail/gain.hpp>
 #include <limpid/cardec/detail/projector.hpp>
 #include <limpid/cardec/model.hpp>
 #include <limpid/cardec/options.hpp>
@@ -44,7 +43,7 @@ void embed_projected(const Model<T>& model, View<T> projected, std::span<const s
                      View<T> embedding) {
     model.correction.apply(projected, batch);
     for (std::size_t i = 0; i < projected.rows; ++i) {
-        const T gain = gain_of(projected[i], model.correction.finder.weights, model.radius);
+        const T gain = model.gain.of(Gain::length_of(projected[i], model.correction.finder.weights));
         for (T& x : projected.row(i)) x *= gain;
     }
     for (std::size_t branch = 0; branch < model.network.n_branches(); ++branch) {

@@ -14,6 +14,7 @@
 #include <limpid/cardec/autoencoder.hpp>
 #include <limpid/cardec/calibration.hpp>
 #include <limpid/cardec/count_model.hpp>
+#include <limpid/cardec/gain.hpp>
 #include <limpid/core/matrix.hpp>
 #include <limpid/correct/corrector.hpp>
 #include <limpid/preprocess/scaling.hpp>
@@ -62,7 +63,7 @@ struct Model {
     std::vector<std::uint32_t> condition;
 
     // The networks
-    double radius = 0;  ///< the length that corrected cells are scaled to; 0 if they are not
+    Gain gain;  ///< of corrected cells
     Autoencoder<T> network;
     std::vector<CountModel<T>> count_models;  ///< one for each branch, or none in an embedding-only fit
     Calibration<T> calibration;               ///< of their means

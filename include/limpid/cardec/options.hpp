@@ -31,31 +31,41 @@ struct Options {
     std::size_t least_cells = 10;        ///< a gene seen in fewer is not modelled
     std::size_t sketch = 30'000;         ///< the most cells to train on; 0 for all
     std::size_t variable_genes = 2000;   ///< the HVGs, which drive the embedding
+    bool by_dispersion = false;          ///< choose them as scanpy does, not by their variance above the trend
     bool naive = false;                  ///< one autoencoder over all genes: the paper's ablation
 
     bool scale_within_batches = false;  ///< the paper's z-scores, in place of offsets between like cells
     double clip = 10;                   ///< of z-scores; 0 for none
-    double variance_floor = 0.15;       ///< added to each gene's variance, in units of the mean variance
+    double variance_floor = 1;          ///< added to each gene's variance, in units of the mean variance
     correct::Options correction = {};   ///< of those offsets
 
     std::size_t hidden = 128;     ///< units in a hidden layer
     std::size_t dimensions = 32;  ///< of each branch's embedding
-    /// Start as the PCA, with every cell scaled to the same length in it, and fit by least squares what allows it.
+    /// Start as the PCA, with the cells scaled to like lengths in it, and fit by least squares what allows it.
     bool warm_start = true;
-    double radius = 0.7;     ///< that length
-    double shrink = 0.3;     ///< each component is weighted by its share of signal, to this power
-    bool train_lvg = false;  ///< refine the LVG branch by gradient too; without a warm start it always is
-    /// Of the HVG branch, on reconstruction alone.
-    nn::Schedule pretraining = {
-        .minibatch = 256, .rate = 1e-4, .epochs = 4, .steps = 40, .plateau = {.decay_patience = 0, .stop_patience = 0}};
+    double radius = 0.7;       ///< that of a typical cell
+    double shrink = 0.45;      ///< each component is weighted by its share of signal, to this power
+    bool train_lvg = false;    ///< refine the LVG branch by gradient too; without a warm start it always is
+    double twin_weight = 3;    ///< of the twin loss, beside the reconstruction; 0 trains on whole cells, without twins
+    double mixing_weight = 4;  ///< of the mixing loss, beside the twin loss
+    /// Of the HVG branch, before there are clusters.
+    nn::Schedule pretraining = {.minibatch = 256,
+                                .rate = 1e-3,
+                                .epochs = 16,
+                                .steps = 120,
+                                .plateau = {.decay_patience = 0, .stop_patience = 0}};
 
     std::size_t clusters = 0;        ///< 0 chooses the most stable partition
     bool kmeans = false;             ///< first centroids from k-means, not Louvain; needs `clusters`
     double cluster_weight = 1;       ///< the paper's alpha, from 0 to 2
     double label_tolerance = 0.005;  ///< a stalled refinement stops once under this share of cells change cluster
     /// With the clustering loss.
-    nn::Schedule refinement = {
-        .minibatch = 256, .rate = 1e-4, .epochs = 8, .steps = 80, .plateau = {.decay_patience = 0, .stop_patience = 0}};
+    nn::Schedule refinement = {.minibatch = 256,
+                               .rate = 1e-3,
+                               .epochs = 8,
+                               .steps = 40,
+                               .anneal = true,
+                               .plateau = {.decay_patience = 0, .stop_patience = 0}};
 
     bool embedding_only = false;    ///< no LVG branch and no count models
     bool batch_term = true;         ///< in the NB mean while fitting, and left out when decoding
@@ -84,10 +94,12 @@ struct Options {
                 .small_types = false,
                 .least_cells = 30,
                 .sketch = 0,
+                .by_dispersion = true,
                 .scale_within_batches = true,
                 .clip = 0,
                 .variance_floor = 0,
                 .warm_start = false,
+                .twin_weight = 0,
                 .pretraining = {.minibatch = 64,
                                 .rate = 1e-4,
                                 .epochs = 2000,
@@ -151,6 +163,7 @@ void for_each_field(AnyOptions& o,
     visit("small-types", o.small_types, "or is of a type with little RNA and markers of its own");
     visit("least-cells", o.least_cells, "a gene seen in fewer is not modelled");
     visit("sketch", o.sketch, "the most cells to train on; 0: all");
+    visit("by-dispersion", o.by_dispersion, "choose variable genes as scanpy does");
     visit("naive", o.naive, "one autoencoder over all genes");
     visit("scale-within-batches", o.scale_within_batches,
           "z-scores within batches, in place of offsets between like cells");
@@ -158,16 +171,18 @@ void for_each_field(AnyOptions& o,
     visit("variance-floor", o.variance_floor, "added to each gene's variance, in units of the mean variance");
     visit("correction-rounds", o.correction.rounds, "rounds of finding states and offsets");
     visit("states", o.correction.states, "the most cell states");
-    visit("ridge", o.correction.ridge, "shrinks each state's own offset, in cells");
+    visit("ridge", o.correction.ridge, "shrinks each state's own offset, as a share of the cells expected there");
     visit("softness", o.correction.softness, "of the states");
     visit("diversity", o.correction.diversity, "favours states that mix batches");
 
     visit("hidden", o.hidden, "hidden units");
     visit("dimensions", o.dimensions, "of the embedding");
     visit("warm-start", o.warm_start, "start the networks from the PCA");
-    visit("radius", o.radius, "each cell's length in that start");
+    visit("radius", o.radius, "a typical cell's length in that start");
     visit("shrink", o.shrink, "how strongly components near the noise are played down");
     visit("train-lvg", o.train_lvg, "refine the LVG branch by gradient too");
+    visit("twin-weight", o.twin_weight, "of the twin loss; 0: no twins");
+    visit("mixing-weight", o.mixing_weight, "of the mixing loss, beside the twin loss");
     visit("kmeans", o.kmeans, "first centroids from k-means");
     visit("label-tolerance", o.label_tolerance, "share of changed labels under which refinement may stop");
     visit("batch-term", o.batch_term, "fit a batch term in the count models");
@@ -195,6 +210,8 @@ inline void check(const Options& o) {
     require(!o.warm_start || o.hidden >= 2 * o.dimensions,
             "a warm start needs twice as many hidden units as dimensions");
     require(o.cluster_weight >= 0 && o.cluster_weight <= 2, "the cluster weight must lie between 0 and 2");
+    require(o.twin_weight >= 0 && o.mixing_weight >= 0 && std::isfinite(o.twin_weight * o.mixing_weight),
+            "the weights of the twin loss and the mixing loss must be numbers of 0 or more");
     require(o.clusters <= most_clusters, "there may be at most 1,000 clusters");
     require(!o.kmeans || o.clusters > 0, "k-means needs the number of clusters");
     const bool start_fits = o.radius > 0 && o.radius <= largest_radius && o.shrink >= 0 && o.shrink <= largest_shrink;
@@ -248,12 +265,9 @@ inline void check(const Design& design, std::size_t cells, std::size_t genes) {
         require(batch < most_batches, "there may be at most ", most_batches,
                 " batches; check that the batch labels are what you meant");
     }
-    const auto suits_batches = [n = detail::count_labels(design.batch)](const std::vector<std::uint32_t>& levels) {
-        return levels.size() == n && detail::count_labels(levels) <= n;
-    };
-    require(std::ranges::all_of(design.factors, suits_batches) &&
-                (design.condition.empty() || suits_batches(design.condition)),
-            "a factor or a condition needs a level for each batch, below the number of batches");
+    const std::size_t n_batches = detail::count_labels(design.batch);
+    for (const auto& levels : design.factors) correct::check_levels(levels, n_batches);
+    if (!design.condition.empty()) correct::check_levels(design.condition, n_batches);
     for (const auto panel : design.panel) {
         require(panel < design.measured.size(), "a cell's panel has no row of measured genes");
     }

@@ -62,7 +62,7 @@ void archive(Archive& bytes, AnyModel& model, Networks& networks) {
     bytes.whole(model.scaling.within_batches);
     bytes.real(model.scaling.clip);
     bytes.real(model.correction.ridge);
-    bytes.real(model.radius);
+    bytes.real(model.gain.radius);
     bytes.matrix(model.axes);
     archive_correction(bytes, model.correction);
     bytes.whole(networks.shape.dimensions);
@@ -222,9 +222,9 @@ Model<T> load(std::span<const std::uint8_t> bytes) {
     detail::archive(reader, model, networks);
     auto sections = format == 1 ? detail::SectionReader() : detail::SectionReader(reader);
     detail::require(reader.left.empty(), detail::damaged_model);
+    detail::restore_networks(model, std::move(networks));
     detail::archive_sections(sections, model);
     model.carried = std::move(sections).unknown();
-    detail::restore_networks(model, std::move(networks));
     detail::check_genes(model);
     detail::check_correction(model);
     detail::check_sections(model);

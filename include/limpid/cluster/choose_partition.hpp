@@ -6,10 +6,12 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <utility>
 #include <vector>
 
 #include <limpid/cluster/louvain.hpp>
+#include <limpid/cluster/merge_alike.hpp>
 #include <limpid/cluster/partition.hpp>
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/core/detail/statistics.hpp>
@@ -86,33 +88,12 @@ Partition with_islands(In<T> points, Partition partition, const Partition& fine)
     return numbered_by_size(std::move(partition.labels));
 }
 
-/// The two clusters whose union adds least to the squared error (Ward's rule), the later one first.
-template <class T>
-std::pair<std::uint32_t, std::uint32_t> cheapest_merge(In<T> points, const Partition& partition) {
-    const auto means = group_means<T>(points, partition.labels, partition.count);
-    const auto sizes = label_sizes(partition.labels, partition.count);
-    double least_cost = INFINITY;
-    std::pair<std::uint32_t, std::uint32_t> cheapest;
-    for (std::uint32_t a = 0; a < partition.count; ++a) {
-        for (std::uint32_t b = 0; b < a; ++b) {
-            const T squared_gap = squared_distance(view(means)[a], view(means)[b], points.cols);
-            const double cost = squared_gap / (1.0 / sizes[a] + 1.0 / sizes[b]);
-            if (cost < least_cost) {
-                least_cost = cost;
-                cheapest = {a, b};
-            }
-        }
-    }
-    return cheapest;
-}
-
-/// Merges clusters until at most `count` are left.
+/// Merges clusters until at most `count` are left, each time those that add least to the squared error (Ward's rule).
 template <class T>
 Partition merged_down(In<T> points, Partition partition, std::size_t count) {
     while (partition.count > count) {
-        const auto [from, to] = cheapest_merge<T>(points, partition);
-        std::replace(partition.labels.begin(), partition.labels.end(), from, to);
-        partition = numbered_by_size(std::move(partition.labels));
+        const Merger merger = cheapest_merger<T>(points, partition, std::divides<double>());
+        partition = merged(std::move(partition), merger);
     }
     return partition;
 }

@@ -24,7 +24,7 @@ struct Corrector {
     Matrix<T> offsets;      ///< pairs x projected width, the centre included
     Matrix<T> state_means;  ///< states x projected width, about the centre
     std::vector<T> centre;  ///< the mean of the study's corrected cells
-    double ridge = 1;       ///< as in Options
+    double ridge = 10;      ///< cells that a new batch needs in a state before half of its own offset there is believed
 
     std::size_t n_batches() const { return n_rows(finder.shifts); }
     std::size_t n_states() const { return finder.states.size(); }
@@ -40,15 +40,14 @@ struct Corrector {
     }
 };
 
-/// From a study's `offsets` and `finder`, the `ridge` that they were found with, and the projection of its cells.
+/// From a study's `offsets` and `finder`, and the projection of its cells.
 template <class T>
-Corrector<T> make_corrector(const Offsets<T>& offsets, StateFinder<T> finder, double ridge, Matrix<T> projected) {
+Corrector<T> make_corrector(const Offsets<T>& offsets, StateFinder<T> finder, Matrix<T> projected) {
     auto centring = detail::correct_and_centre(offsets, view(projected));
     return {.finder = std::move(finder),
             .offsets = std::move(centring.offsets),
             .state_means = offsets.state_means(projected),
-            .centre = std::move(centring.centre),
-            .ridge = ridge};
+            .centre = std::move(centring.centre)};
 }
 
 }  // namespace limpid::correct

@@ -5,6 +5,7 @@
 //   s = sum_k a_k (S_k - m_k c_k) / (sum_k a_k m_k + a small ridge),    O_k = s + (S_k - m_k (c_k + s)) / (m_k + ridge)
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -16,13 +17,30 @@
 #include <limpid/core/detail/statistics.hpp>
 #include <limpid/core/vector_math.hpp>
 #include <limpid/correct/corrector.hpp>
-#include <limpid/correct/detail/likeness.hpp>
-#include <limpid/correct/detail/offset_solver.hpp>
 #include <limpid/nn/dense.hpp>
 
 namespace limpid::correct {
 
 namespace detail {
+
+/// Sums over a batch's cells, for uncorrected scores u and the centres c that they were matched to. A batch effect
+/// adds to a cell's type and leaves it legible, so the slope of u on c is near 1. It is near 0 for a batch of a type of
+/// its own, which those axes do not show at all.
+struct Likeness {
+    double along = 0;    ///< sum u . c
+    double matched = 0;  ///< sum c . c
+
+    /// Less is asked of a shallow batch, whose signal is weaker.
+    bool holds(double relative_depth) const {
+        constexpr double least_slope = 0.3;  // trades batches left uncorrected against types wrongly merged
+        return along > least_slope * std::sqrt(std::min(relative_depth, 1.0)) * matched;
+    }
+
+    /// Whether the same u correlates better with these centres than with the other's.
+    bool exceeds(const Likeness& other) const {
+        return along * std::sqrt(other.matched) > other.along * std::sqrt(matched);
+    }
+};
 
 template <class T>
 std::vector<T> mean_row(In<T> rows) {
@@ -91,6 +109,7 @@ private:
     }
 
     void refit(StateTotals totals) {
+        constexpr double shift_ridge = 0.5;  // in cells; holds the shift at 0 where next to none are shared
         const std::size_t width = projected_.cols;
         const std::vector<T>& mass = totals.mass;
         const View<T> residuals = totals.sums;
@@ -99,7 +118,7 @@ private:
         std::vector<T> shift(width);
         double weight = shift_ridge;
         for (std::size_t k = 0; k < mass.size(); ++k) {
-            const auto a = static_cast<T>(shrinkage(mass[k], corrector_.ridge));
+            const auto a = static_cast<T>(corrector_.ridge / (mass[k] + corrector_.ridge));
             add_scaled(residuals[k], -mass[k], view(corrector_.state_means)[k], width);
             add_scaled(shift.data(), a, residuals[k], width);
             weight += a * mass[k];
@@ -159,7 +178,7 @@ bool fit_new_batch(Corrector<T>& corrector, std::size_t batch, In<T> projected, 
     detail::Likeness likeness = added.fit_from(detail::mean_row<T>(projected));
     if (from_nothing.exceeds(likeness)) likeness = added.fit_from(corrector.centre);
 
-    const bool joined = likeness.holds(depth);
+    const bool joined = corrector.n_states() > 1 && likeness.holds(depth);  // one state is like anything
     if (!joined) added.set_shift(corrector.centre);
     return joined;
 }

@@ -3,7 +3,10 @@
 // The settings of batch correction between like cells.
 
 #include <cstddef>
+#include <cstdint>
+#include <span>
 
+#include <limpid/core/detail/labels.hpp>
 #include <limpid/core/error.hpp>
 
 namespace limpid::correct {
@@ -12,9 +15,9 @@ namespace limpid::correct {
 struct Options {
     std::size_t rounds = 6;   ///< of finding states and offsets in turn; 0 corrects nothing
     std::size_t states = 64;  ///< at most, and one for every 30 cells
-    double ridge = 10;        ///< cells that a state needs in a batch before half of its own offset is believed
+    double ridge = 0.15;      ///< shrinks a batch's own offset in a state, as a share of the cells expected there
     double softness = 0.085;  ///< of the states, as a squared distance on the unit sphere
-    double diversity = 2;     ///< how strongly states that mix batches are favoured
+    double diversity = 2.5;   ///< how strongly states that mix batches are favoured
 };
 
 /// Throws an InputError for options that cannot be used.
@@ -28,6 +31,12 @@ inline void check(const Options& options) {
             options.softness >= least_softness && options.diversity >= 0 && options.diversity <= most_diversity,
         "correction takes at most 100 rounds, at least one state, a positive ridge, a softness of 0.001 or more "
         "and a diversity from 0 to 20");
+}
+
+/// Throws an InputError unless a factor has a level for each batch.
+inline void check_levels(std::span<const std::uint32_t> levels, std::size_t n_batches) {
+    detail::require(levels.size() == n_batches && detail::all_below(levels, n_batches),
+                    "a factor or a condition needs a level for each batch, below the number of batches");
 }
 
 }  // namespace limpid::correct

@@ -90,11 +90,13 @@ inline double next_log_bonus(double log_bonus, double observed, double expected,
 
 }  // namespace detail
 
-/// `options.states` states for points on the sphere, whose batches are numbered below `n_batches`.
+/// `options.states` states for points on the sphere. `trust` has a number from 0 to 1 for each batch, which scales the
+/// pull on its cells to mix.
 template <class T>
-States<T> fit_states(In<T> points, std::span<const std::uint32_t> batch, std::size_t n_batches, const Options& options,
-                     std::uint64_t seed) {
+States<T> fit_states(In<T> points, std::span<const std::uint32_t> batch, std::span<const double> trust,
+                     const Options& options, std::uint64_t seed) {
     constexpr int iterations = 12;  // fixed, with no test of convergence, as in the rough k-means
+    const std::size_t n_batches = trust.size();
     States<T> states{kmeans<T>(points, options.states, {.iterations = 8, .trials = 2, .seed = seed}).centres,
                      zeros<T>(n_batches, options.states), options.softness};
     to_sphere<T>(states.centres);
@@ -108,7 +110,7 @@ States<T> fit_states(In<T> points, std::span<const std::uint32_t> batch, std::si
             for (std::size_t b = 0; b < n_batches; ++b) {
                 const double expected = size * static_cast<double>(batch_sizes[b]) / static_cast<double>(points.rows);
                 T& log_bonus = states.log_bonuses(b, k);
-                log_bonus = detail::next_log_bonus(log_bonus, sums.cells(b, k), expected, options.diversity);
+                log_bonus = detail::next_log_bonus(log_bonus, sums.cells(b, k), expected, trust[b] * options.diversity);
             }
         }
         to_sphere<T>(states.centres);

@@ -17,11 +17,25 @@
 
 namespace limpid::correct {
 
+namespace detail {
+
+/// Adds `row` to each row of `matrix`.
+template <class T>
+void add_to_rows(Matrix<T>& matrix, const std::vector<T>& row) {
+    constexpr std::size_t rows_per_task = 64;  // a row is one vector sum
+    for_blocks(n_rows(matrix), rows_per_task, [&](std::size_t first, std::size_t last) {
+        for (std::size_t i = first; i < last; ++i) add_scaled(view(matrix)[i], 1, row.data(), row.size());
+    });
+}
+
+}  // namespace detail
+
 /// What is known of the cells. It borrows both lists.
 struct BatchedCells {
     std::span<const std::uint32_t> batch;  ///< of each cell, below `n_batches`
     std::size_t n_batches = 1;
-    std::span<const double> size_factors;  ///< each cell's depth over the typical one
+    /// Factors x batches: each batch's level, from 0, in such as the donor, the chemistry or a treatment.
+    std::span<const std::vector<std::uint32_t>> factors = {};
 };
 
 /// Scaled values, held both ways round.

@@ -1,13 +1,12 @@
 #pragma once
 
-// Deep embedded clustering (Xie et al. 2016), with a Student-t kernel of one degree of freedom:
-//   t_ik = 1 / (1 + |z_i - c_k|^2),   q_ik = t_ik / sum_k t_ik,   p_ik ~ q_ik^2 / sum_i q_ik,   KL = sum p log(p / q)
+// Deep embedded clustering (Xie et al. 2016), with a Student-t kernel:
+//   t_ik = 1 / (width + |z_i - c_k|^2),   q_ik ~ t_ik^power,   p_ik ~ q_ik^2 / sum_i q_ik,   KL = sum p log(p / q)
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <numeric>
 #include <vector>
 
 #include <limpid/core/vector_math.hpp>
@@ -15,17 +14,25 @@
 
 namespace limpid::nn {
 
+/// The defaults are the paper's single degree of freedom, under which memberships are nearly flat in a compact
+/// embedding.
+struct StudentKernel {
+    double width = 1;  ///< the squared distance within which a centroid's pull levels off
+    double power = 1;  ///< a higher one makes memberships sharper
+};
+
 /// Soft memberships of points in clusters whose centroids are trained. Its loss pulls each point towards the centroid
 /// that it is surest of.
 struct ClusteringLayer {
     Slice centroids;  ///< clusters x dimensions
+    StudentKernel kernel;
 
     ClusteringLayer() = default;
 
     /// Adds centroids of zeros to `parameters`.
     template <class T>
-    ClusteringLayer(Parameters<T>& parameters, std::size_t clusters, std::size_t dimensions)
-        : centroids(parameters.add(clusters, dimensions)) {}
+    ClusteringLayer(Parameters<T>& parameters, std::size_t clusters, std::size_t dimensions, StudentKernel given = {})
+        : centroids(parameters.add(clusters, dimensions)), kernel(given) {}
 
     std::size_t clusters() const { return centroids.rows; }
 
@@ -34,25 +41,27 @@ struct ClusteringLayer {
     void forward(const Parameters<T>& parameters, In<T> z, Out<T> q) const {
         check_shapes(z, q);
         for (std::size_t i = 0; i < z.rows; ++i) {
-            const T total = kernel_row(parameters, z[i], q[i]);
-            for (T& membership : q.row(i)) membership /= total;
+            kernel_row(parameters, z[i], q[i]);
+            to_memberships(q[i]);
         }
     }
 
     /// Returns KL(p, q) summed over the rows, and adds the gradient of `scale` times that to `d_z`:
-    /// dKL/dz_i = sum_k pull_ik (z_i - c_k),  pull_ik = 2 (p_ik - q_ik) t_ik. Rows are independent.
+    /// dKL/dz_i = sum_k pull_ik (z_i - c_k),  pull_ik = 2 power (p_ik - q_ik) t_ik. Rows are independent.
     template <class T>
     double backward(const Parameters<T>& parameters, In<T> z, In<T> p, double scale, Out<T> pull, Out<T> d_z) const {
         check_shapes(z, p);
         check_shapes(z, pull);
         double divergence = 0;
+        std::vector<T> q(clusters());
         for (std::size_t i = 0; i < z.rows; ++i) {
-            const T total = kernel_row(parameters, z[i], pull[i]);
+            kernel_row(parameters, z[i], pull[i]);
+            std::copy_n(pull[i], clusters(), q.data());
+            to_memberships(q.data());
             T all_pulls = 0;
             for (std::size_t k = 0; k < clusters(); ++k) {
-                const T q = pull[i][k] / total;
-                if (p[i][k] > 0) divergence += p[i][k] * std::log(p[i][k] / q);
-                pull[i][k] *= static_cast<T>(2 * scale) * (p[i][k] - q);
+                if (p[i][k] > 0) divergence += p[i][k] * std::log(static_cast<double>(p[i][k]) / q[k]);
+                pull[i][k] *= static_cast<T>(2 * kernel.power * scale) * (p[i][k] - q[k]);
                 all_pulls += pull[i][k];
             }
             detail::add_scaled(d_z[i], all_pulls, z[i], z.cols);
@@ -80,13 +89,21 @@ private:
                         "the clustering layer takes items x dimensions and items x clusters");
     }
 
-    /// Sets t_k for the point z, and returns their sum.
+    /// Sets t_k for the point z.
     template <class T>
-    T kernel_row(const Parameters<T>& parameters, const T* z, T* t) const {
+    void kernel_row(const Parameters<T>& parameters, const T* z, T* t) const {
+        const auto width = static_cast<T>(kernel.width);
         for (std::size_t k = 0; k < clusters(); ++k) {
-            t[k] = 1 / (1 + detail::squared_distance(z, parameters.value(centroids)[k], centroids.cols));
+            t[k] = 1 / (width + detail::squared_distance(z, parameters.value(centroids)[k], centroids.cols));
         }
-        return std::accumulate(t, t + clusters(), T{});
+    }
+
+    /// Overwrites a point's t with its q, none of which is quite 0.
+    template <class T>
+    void to_memberships(T* t) const {
+        detail::log_each(t, clusters());
+        for (std::size_t k = 0; k < clusters(); ++k) t[k] *= static_cast<T>(kernel.power);
+        detail::trimmed_softmax<T>(t, clusters(), 0);
     }
 };
 

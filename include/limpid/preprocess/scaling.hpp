@@ -44,15 +44,20 @@ struct GeneScaling {
     Matrix<T> ceiling;  ///< `centre` plus the highest z-score allowed
     Matrix<T> centre;   ///< mean * factor
 
+    /// The row of `factor` for a batch.
+    const T* factors_of(std::size_t batch) const { return view(factor)[row_of(batch)]; }
+
     /// Scales one cell's values in place.
     void apply(std::size_t batch, std::span<const std::uint32_t> genes, T* values) const {
-        const std::size_t row = n_rows(factor) == 1 ? 0 : batch;
-        const T* factors = view(factor)[row];
-        const T* ceilings = view(ceiling)[row];
+        const T* factors = factors_of(batch);
+        const T* ceilings = view(ceiling)[row_of(batch)];
         for (std::size_t j = 0; j < genes.size(); ++j) {
             values[j] = std::min(values[j] * factors[genes[j]], ceilings[genes[j]]);
         }
     }
+
+    /// The row of each array that a batch uses.
+    std::size_t row_of(std::size_t batch) const { return n_rows(factor) == 1 ? 0 : batch; }
 };
 
 /// The scaling that gives those moments mean 0 and variance 1 and clips z-scores above at `clip`.

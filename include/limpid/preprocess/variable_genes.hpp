@@ -19,9 +19,6 @@ namespace limpid {
 struct VariableGenesOptions {
     std::size_t count = 2000;  ///< of genes to choose
     std::size_t bins = 20;     ///< of mean expression, within which dispersions are compared
-    /// A batch with fewer cells has a vote in proportion to its size, since its dispersions are mostly noise.
-    /// 0 gives every batch one vote, as scanpy does.
-    std::size_t cells_for_full_vote = 0;
 };
 
 namespace detail {
@@ -102,7 +99,7 @@ inline double nth_highest(std::vector<double> values, std::size_t n) {
     return *nth;
 }
 
-/// What speaks for a gene, summed over batches in proportion to their votes.
+/// What speaks for a gene, summed over batches.
 struct GeneStanding {
     double votes = 0;
     double dispersion = 0;  ///< normalised
@@ -125,15 +122,13 @@ inline std::vector<GeneStanding> gene_standings(const GeneMoments& moments, cons
         cutoffs[batch] = nth_highest(dispersions[batch], options.count);
     });
 
-    const auto cells_for_full_vote = std::max<double>(options.cells_for_full_vote, 1);
     std::vector<GeneStanding> standings(n_cols(moments.means));
     for (std::size_t batch = 0; batch < n_batches; ++batch) {
-        const double vote = std::min(1.0, static_cast<double>(moments.cells[batch]) / cells_for_full_vote);
         for (std::size_t gene = 0; gene < standings.size(); ++gene) {
             const double dispersion = dispersions[batch][gene];
             if (std::isnan(dispersion)) continue;
-            if (dispersion >= cutoffs[batch]) standings[gene].votes += vote;
-            standings[gene].dispersion += vote * dispersion;
+            if (dispersion >= cutoffs[batch]) standings[gene].votes += 1;
+            standings[gene].dispersion += dispersion;
         }
     }
     return standings;

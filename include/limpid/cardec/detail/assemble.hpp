@@ -62,10 +62,10 @@ Scaling<T> finish_branches(AutoencoderFit<T>& fit, View<T> embedding, const Opti
     return scaling;
 }
 
-/// Adds the batches that had no cell to train on as if they were new. Returns all those that have not `joined`.
+/// Adds the batches that had no cell to train on as if they were new. Returns all those that stay apart.
 template <class T>
-std::vector<std::uint32_t> join_untrained_batches(Model<T>& model, std::vector<bool> joined, const TrainingCells& cells,
-                                                  const FitInput& input) {
+std::vector<std::uint32_t> join_untrained_batches(Model<T>& model, std::vector<double> trust,
+                                                  const TrainingCells& cells, const FitInput& input) {
     const auto trained_sizes = label_sizes(cells.batch, cells.n_batches);
     for (std::size_t batch = 0; batch < cells.n_batches; ++batch) {
         if (trained_sizes[batch] > 0) continue;
@@ -73,9 +73,9 @@ std::vector<std::uint32_t> join_untrained_batches(Model<T>& model, std::vector<b
             indices_where(input.counts.n_cells(), [&](std::size_t i) { return input.design.batch_of(i) == batch; }));
         if (own.empty()) continue;
         const auto measured = cells.panels().measured[input.design.panel_of(own[0])];
-        joined[batch] = add_batch(model, select_cells(input.counts, own), batch, measured, input.options.seed);
+        trust[batch] = add_batch(model, select_cells(input.counts, own), batch, measured, input.options.seed) ? 1 : 0;
     }
-    return indices_where(cells.n_batches, [&](std::size_t batch) { return !joined[batch]; });
+    return indices_where(cells.n_batches, [&](std::size_t batch) { return trust[batch] < 0.5; });
 }
 
 template <class T>
@@ -90,14 +90,13 @@ Assembled<T> assemble_model(Clustered<T> refined, const FitInput& input) {
                    .scaling = std::move(scaling),
                    .axes = std::move(found.axes),
                    .condition = input.design.condition,
-                   .radius = input.options.warm_start ? input.options.radius : 0,
+                   .gain = fit.gain,
                    .network = std::move(fit.network)};
     model.profiles = profiles_of<T>(model, fit.cells.counts, refined.embedding, input.options.seed);
     // The correction comes last, since it is stored in the projection that the rest of the model defines.
     Matrix<T> projected = Projector<T>(model, fit.cells.panels()).all(fit.cells.counts, fit.cells.batch).values;
-    model.correction = correct::make_corrector(found.offsets, std::move(found.finder), input.options.correction.ridge,
-                                               std::move(projected));
-    std::vector<std::uint32_t> apart = join_untrained_batches(model, found.joined, fit.cells, input);
+    model.correction = correct::make_corrector(found.offsets, std::move(found.finder), std::move(projected));
+    std::vector<std::uint32_t> apart = join_untrained_batches(model, found.trust, fit.cells, input);
     return {.model = std::move(model),
             .cells = std::move(fit.cells),
             .embedding = std::move(refined.embedding),

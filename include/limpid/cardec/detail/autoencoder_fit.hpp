@@ -15,15 +15,20 @@
 #include <limpid/cardec/autoencoder.hpp>
 #include <limpid/cardec/detail/autoencoder_step.hpp>
 #include <limpid/cardec/detail/branch_data.hpp>
-#include <limpid/cardec/detail/gain.hpp>
 #include <limpid/cardec/detail/genes.hpp>
 #include <limpid/cardec/detail/pca_start.hpp>
 #include <limpid/cardec/detail/training_cells.hpp>
+#include <limpid/cardec/gain.hpp>
+#include <limpid/core/detail/statistics.hpp>
 #include <limpid/correct/correction.hpp>
 #include <limpid/nn/trainer.hpp>
 #include <limpid/preprocess/pca.hpp>
 
 namespace limpid::cardec::detail {
+
+inline TwinWeights twin_weights(const Options& options) {
+    return {.twin = options.twin_weight, .mixing = options.twin_weight * options.mixing_weight};
+}
 
 inline bool trains_lvg(const Options& options) { return options.train_lvg || !options.warm_start; }
 
@@ -42,16 +47,27 @@ template <class T>
 struct AutoencoderFit {
     TrainingCells cells;
     BranchGenes genes;
-    correct::Correction<T> correction;  ///< without its scores, of which only the gains are kept
-    std::vector<T> gains;               ///< of each cell
+    correct::Correction<T> correction;
+    Gain gain;
+    std::vector<T> gains;  ///< of each cell
     Autoencoder<T> network;
     std::vector<TrainedBranch<T>> trained;  ///< the HVGs, and from refinement on perhaps the LVGs
 
-    /// Lowers the `losses` of the trained branches for an epoch.
-    void run_epoch(nn::Trainer<T>& trainer, Losses<T>& losses) {
+    /// Those of pretraining. They borrow this fit.
+    Losses<T> losses(TwinWeights weights) const {
+        Losses<T> chosen{.reconstruction = {.has_gain = gain.radius > 0}};
+        if (weights.twin > 0) chosen.twins.emplace(CellStates<T>::of(correction, cells.batch), weights);
+        return chosen;
+    }
+
+    /// Lowers the `losses` of the trained branches for an epoch. Each step's twins follow from the `seed`.
+    void run_epoch(nn::Trainer<T>& trainer, Losses<T>& losses, std::uint64_t seed) {
         AutoencoderStep<T> step(network, inputs(), losses);
+        // A cell is in one minibatch of an epoch, and its twins are keyed by its number. Held-out cells keep theirs.
+        const std::uint64_t epoch_seed = Random(seed, trainer.curve().training.size()).bits();
         trainer.run_epoch(network.parameters, [&](std::span<const std::uint32_t> minibatch, nn::Adam<T>* adam) {
-            const LossValues values = adam != nullptr ? step.train(minibatch, *adam) : step.evaluate(minibatch);
+            const LossValues values =
+                adam != nullptr ? step.train(minibatch, *adam, epoch_seed) : step.evaluate(minibatch, seed);
             return values.watched();
         });
     }
@@ -76,7 +92,10 @@ private:
         std::vector<BranchInput<T>> all;
         all.reserve(trained.size());
         for (const TrainedBranch<T>& branch : trained) {
-            all.push_back({.values = branch.data.values.by_cell.view(),
+            all.push_back({.cells = {.values = branch.data.values.by_cell.view(),
+                                     .scaling = &branch.data.scaling,
+                                     .batch = cells.batch,
+                                     .size_factors = cells.size_factors},
                            .members = correction.offsets.members().view(),
                            .offsets = branch.gene_offsets,
                            .gains = gains});
@@ -86,7 +105,7 @@ private:
 };
 
 template <class T>
-correct::Correction<T> correct_batches(const correct::Values<T>& hvgs, const TrainingCells& cells,
+correct::Correction<T> correct_batches(const correct::Values<T>& hvgs, const TrainingCells& cells, const Design& design,
                                        const Options& options) {
     const correct::Request request{
         .method = options.scale_within_batches ? correct::Method::batch_means : correct::Method::like_cells,
@@ -96,8 +115,9 @@ correct::Correction<T> correct_batches(const correct::Values<T>& hvgs, const Tra
         .seed = options.seed,
         // By reference, since a callback may keep state.
         .progress = options.progress ? ProgressCallback(std::cref(options.progress)) : nullptr};
-    const correct::BatchedCells known{
-        .batch = cells.batch, .n_batches = cells.n_batches, .size_factors = cells.size_factors};
+    std::vector<std::vector<std::uint32_t>> factors = design.factors;
+    if (!design.condition.empty()) factors.push_back(design.condition);
+    const correct::BatchedCells known{.batch = cells.batch, .n_batches = cells.n_batches, .factors = factors};
     return correct::find_correction(hvgs, known, options.correction, request);
 }
 
@@ -112,32 +132,47 @@ inline AutoencoderShape autoencoder_shape(const BranchGenes& genes, const Option
     return {.branches = {variable, other}, .dimensions = dims};
 }
 
+/// Of each cell, from its principal components.
+template <class T>
+std::vector<T> lengths_of(const Matrix<T>& scores, const std::vector<T>& weights) {
+    std::vector<T> lengths(n_rows(scores));
+    for (std::size_t i = 0; i < lengths.size(); ++i) lengths[i] = Gain::length_of(view(scores)[i], weights);
+    return lengths;
+}
+
+/// The gain that scales a cell of the `typical` length to the `radius`.
+inline Gain gain_for(double typical, double radius) {
+    constexpr double lift = 3;  // in typical lengths; trades graded signals against the effect of depth
+    return {.radius = radius * std::hypot(1.0, lift), .lift = lift * typical};
+}
+
 /// Only the HVG branch is started. It copies the `cells`, which share their counts, so that a fit that is cancelled
 /// during the correction still has them.
 template <class T>
-AutoencoderFit<T> start_autoencoder(const TrainingCells& cells, const Design& /*design*/, const Options& options) {
+AutoencoderFit<T> start_autoencoder(const TrainingCells& cells, const Design& design, const Options& options) {
     BranchGenes genes = choose_genes(cells, options);
     BranchData<T> hvgs = load_branch<T>(hvg, genes, cells, options);
-    correct::Correction<T> correction = correct_batches(hvgs.values, cells, options);
+    correct::Correction<T> correction = correct_batches(hvgs.values, cells, design, options);
 
     Autoencoder<T> network(autoencoder_shape(genes, options));
+    Gain gain;
     std::vector<T> gains(cells.size(), 1);
     if (options.warm_start) {
-        const std::vector<T>& weights = correction.finder.weights;
-        for (std::size_t i = 0; i < gains.size(); ++i) {
-            gains[i] = gain_of(view(correction.scores)[i], weights, options.radius);
-        }
-        start_as_pca<T>(network, hvg, {correction.axes, weights}, options.seed);
+        const std::vector<T> lengths = lengths_of(correction.scores, correction.finder.weights);
+        gain = gain_for(median(lengths), options.radius);
+        std::ranges::transform(lengths, gains.begin(), [&](T length) { return gain.of(length); });
+        start_as_pca<T>(network, hvg, {correction.axes, correction.finder.weights}, options.seed);
+        add_squash(network, options.radius);
     } else {
         network.draw_weights(hvg, options.seed);
     }
-    correction.scores = Matrix<T>();
 
     std::vector<TrainedBranch<T>> trained;
     trained.emplace_back(std::move(hvgs), correction.offsets);
     return {.cells = cells,
             .genes = std::move(genes),
             .correction = std::move(correction),
+            .gain = gain,
             .gains = std::move(gains),
             .network = std::move(network),
             .trained = std::move(trained)};
@@ -152,7 +187,7 @@ std::vector<T> lvg_weights(const Pca<T>& pca, const std::vector<T>& gains, doubl
     std::vector<T> weights = signal_weights<T>(pca.variances, 1);
     double mean_square = tiny;
     for (std::size_t i = 0; i < gains.size(); ++i) {
-        const T length = gains[i] / gain_of(view(pca.scores)[i], weights, 1);
+        const T length = gains[i] * Gain::length_of(view(pca.scores)[i], weights);
         mean_square += std::pow(length, 2) / static_cast<double>(gains.size());
     }
     for (T& weight : weights) weight *= static_cast<T>(share_of_radius * radius / std::sqrt(mean_square));

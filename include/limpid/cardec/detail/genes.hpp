@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <iterator>
 #include <vector>
 
@@ -14,6 +16,7 @@
 #include <limpid/cardec/options.hpp>
 #include <limpid/core/detail/expressions.hpp>
 #include <limpid/core/detail/labels.hpp>
+#include <limpid/preprocess/excess_variance.hpp>
 #include <limpid/preprocess/gene_stats.hpp>
 #include <limpid/preprocess/variable_genes.hpp>
 
@@ -25,25 +28,6 @@ struct BranchGenes {
     std::vector<std::uint32_t> partial;
 };
 
-/// Cells that a batch needs for a vote of its own on the variable genes. The dispersions of fewer are mostly noise.
-inline constexpr std::size_t cells_for_full_vote = 100;
-
-/// For each cell, the group with which it votes on the variable genes. That is its batch in the published method.
-/// Otherwise the small batches vote together, as group 0.
-inline std::vector<std::uint32_t> voters_of(const TrainingCells& cells, const Options& options) {
-    constexpr std::uint32_t most_voters = 64;  // each has moments for every gene, so further batches share
-    if (options.scale_within_batches) return cells.batch;
-    const auto sizes = label_sizes(cells.batch, cells.n_batches);
-    std::vector<std::uint32_t> voter_of_batch(cells.n_batches);
-    std::uint32_t large_batches = 0;
-    for (std::size_t b = 0; b < cells.n_batches; ++b) {
-        if (sizes[b] < cells_for_full_vote) continue;
-        voter_of_batch[b] = 1 + large_batches % most_voters;
-        ++large_batches;
-    }
-    return take(voter_of_batch, cells.batch);
-}
-
 inline Matrix<double> take_columns(const Matrix<double>& matrix, const std::vector<std::uint32_t>& columns) {
     auto chosen = uninitialised<double>(n_rows(matrix), columns.size());
     for (std::size_t i = 0; i < n_rows(matrix); ++i) {
@@ -52,18 +36,27 @@ inline Matrix<double> take_columns(const Matrix<double>& matrix, const std::vect
     return chosen;
 }
 
+/// Those of the `candidates` within each batch, of `value(count over size factor)`.
+template <class Value>
+GeneMoments moments_of(const std::vector<std::uint32_t>& candidates, const TrainingCells& cells, const Value& value) {
+    const std::vector<double> scales = vector_of(1.0 / as_array(cells.size_factors));
+    const auto normalised = [&](std::size_t cell, double count) { return value(count * scales[cell]); };
+    GeneMoments moments = gene_moments(cells.counts, cells.batch, normalised);
+    moments.means = take_columns(moments.means, candidates);
+    moments.variances = take_columns(moments.variances, candidates);
+    return moments;
+}
+
 /// The most variable of the `candidates`, ascending.
 inline std::vector<std::uint32_t> most_variable(const std::vector<std::uint32_t>& candidates,
                                                 const TrainingCells& cells, const Options& options) {
-    if (options.naive || candidates.size() <= options.variable_genes) return candidates;
-    const std::vector<double> scales = vector_of(1.0 / as_array(cells.size_factors));
-    const auto normalised = [&](std::size_t cell, double count) { return count * scales[cell]; };
-    GeneMoments moments = gene_moments(cells.counts, voters_of(cells, options), normalised);
-    moments.means = take_columns(moments.means, candidates);
-    moments.variances = take_columns(moments.variances, candidates);
-    const std::size_t full_vote = options.scale_within_batches ? 0 : cells_for_full_vote;
-    return take(candidates,
-                variable_genes(moments, {.count = options.variable_genes, .cells_for_full_vote = full_vote}));
+    const std::size_t count = options.variable_genes;
+    if (options.naive || candidates.size() <= count) return candidates;
+    if (options.by_dispersion) {
+        return take(candidates, variable_genes(moments_of(candidates, cells, std::identity()), {.count = count}));
+    }
+    const auto logged = [](double x) { return std::log(static_cast<float>(1 + x)); };
+    return take(candidates, genes_of_excess_variance(moments_of(candidates, cells, logged), count));
 }
 
 /// A gene is modelled if enough cells have it, and can be variable only if most cells' panels measure it.

@@ -1,14 +1,15 @@
 #pragma once
 
-// What the autoencoder is trained to lower. Pretraining has the reconstruction alone, and refinement has
-//   w KL(p, q) + (2 - w) * the mean over the branches of their MSE,
-// where w is Options::cluster_weight, the paper's alpha.
+// What the autoencoder is trained to lower:
+//   w KL(p, q) + (2 - w) * the mean over the branches of their squared error + the weighted losses of twin_losses.hpp,
+// where w is Options::cluster_weight, the paper's alpha. Pretraining has no clustering loss, and its w is 1. With
+// twins, a minibatch has two rows for each cell, and the first is to reconstruct the second.
 //
 // To add a loss on the embedding:
 // 1. Here: a class like ClusteringLoss, a field in Losses and in LossValues, and a term in LossValues::watched.
 // 2. A line in AutoencoderStep::add_embedding_losses. The loss sees one random minibatch, and by default only the HVGs'
-//    columns. One that needs chosen cells together must bring them in where nn::Trainer calls the step.
-// 3. The stage that wants it (refinement.hpp, pretraining.hpp) builds its Losses for each epoch, and sets that field.
+//    columns.
+// 3. AutoencoderFit::losses builds the Losses for each epoch, and sets that field.
 // 4. Its weight is a field of Options, with a line in `for_each_field` and in `check` (options.hpp). The program's flag
 //    and the stored record follow from those.
 // 5. tests/cardec/autoencoder_step.cpp checks the gradient by finite differences. Check the new loss alone too, since
@@ -24,6 +25,7 @@
 #include <utility>
 
 #include <limpid/cardec/autoencoder.hpp>
+#include <limpid/cardec/detail/twin_losses.hpp>
 #include <limpid/core/matrix.hpp>
 #include <limpid/nn/adam.hpp>
 #include <limpid/nn/mse.hpp>
@@ -31,14 +33,20 @@
 
 namespace limpid::cardec::detail {
 
-/// The mean squared error of the decoded genes, a tile at a time.
+/// The squared error of the decoded genes, a tile at a time.
 struct ReconstructionLoss {
     double weight = 1;
+    /// Whether the cells have a gain. A cell's length is then the same however many genes it has, and so its error is
+    /// their sum and not their mean.
+    bool has_gain = false;
 
-    /// Returns the tile's part of a mean over `n_values`, and overwrites `out` with the gradient of the weighted loss.
+    /// Returns the tile's part of a mean over `n_rows` rows of `n_genes`, and overwrites `out` with the gradient of the
+    /// weighted loss.
     template <class T>
-    double backward(View<T> out, In<T> target, std::size_t n_values) const {
-        const double scale = 1 / static_cast<double>(n_values);
+    double backward(View<T> out, In<T> target, std::size_t n_rows, std::size_t n_genes) const {
+        constexpr double per_gene_with_gain = 0.2;  // more would keep the depth, which twins are there to drop
+        const double per_gene = has_gain ? per_gene_with_gain : 1 / static_cast<double>(n_genes);
+        const double scale = per_gene / static_cast<double>(n_rows);
         return scale * nn::squared_error<T>(out, target, scale * weight, out);
     }
 };
@@ -46,7 +54,7 @@ struct ReconstructionLoss {
 /// A minibatch at the embedding, which is what a loss there sees.
 template <class T>
 struct EmbeddedMinibatch {
-    std::span<const std::uint32_t> cells;  ///< among the training cells
+    std::span<const std::uint32_t> cells;  ///< of each row, among the training cells
     Matrix<T> embedding;                   ///< a row for each, with the trained branches side by side
     Matrix<T> d_embedding;                 ///< the gradient there, to which each loss adds its own
 };
@@ -90,23 +98,21 @@ template <class T>
 struct Losses {
     ReconstructionLoss reconstruction = {};
     std::optional<ClusteringLoss<T>> clustering = {};
+    std::optional<TwinLosses<T>> twins = {};
 };
-
-/// Those of refinement.
-template <class T>
-Losses<T> refinement_losses(Matrix<T> target, double cluster_weight) {
-    return {.reconstruction = {.weight = 2 - cluster_weight},
-            .clustering = ClusteringLoss<T>(std::move(target), cluster_weight)};
-}
 
 /// Their values on a minibatch, without their weights.
 struct LossValues {
     double reconstruction = 0;
     double clustering = 0;
+    std::optional<TwinLossValues> twins = {};
 
-    /// What plateaus are judged on: the reconstruction alone, since the target of the clustering loss moves. It is NaN
-    /// unless every loss is finite, so that the trainer notices.
-    double watched() const { return std::isfinite(clustering) ? reconstruction : NAN; }
+    /// What plateaus are judged on: the twin loss, or without twins the reconstruction. The target of the clustering
+    /// loss moves, so that would not do. It is NaN unless every loss is finite, so that the trainer notices.
+    double watched() const {
+        if (!std::isfinite(reconstruction + clustering + twins.value_or(TwinLossValues()).mixing)) return NAN;
+        return twins ? twins->twin : reconstruction;
+    }
 };
 
 }  // namespace limpid::cardec::detail

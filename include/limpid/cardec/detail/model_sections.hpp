@@ -24,6 +24,12 @@ namespace limpid::cardec::detail {
 /// Writes each section with a SectionWriter, or reads it with a SectionReader.
 template <class Sections, class AnyModel>
 void archive_sections(Sections& sections, AnyModel& model) {
+    sections.section("embedding", IfUnknown::refuse, model.network.branches[hvg].squash.strength > 0, [&](auto& bytes) {
+        bytes.real(model.gain.lift);
+        bytes.real(model.network.branches[hvg].squash.strength);
+        bytes.real(model.network.clustering.kernel.width);
+        bytes.real(model.network.clustering.kernel.power);
+    });
     sections.section("conditions", IfUnknown::carry, !model.condition.empty(), [&](auto& bytes) {
         bytes.list(model.condition);
         bytes.names(model.condition_names);
@@ -69,9 +75,17 @@ void check_calibration(const Model<T>& model) {
     require(calibration.spread.size() == calibration.burst.size(), damaged_model);
 }
 
+template <class T>
+void check_embedding(const Model<T>& model) {
+    const nn::StudentKernel& kernel = model.network.clustering.kernel;
+    const double squash = model.network.branches[hvg].squash.strength;
+    require(model.gain.lift >= 0 && squash >= 0 && kernel.width > 0 && kernel.power > 0, damaged_model);
+}
+
 /// The rest of the model has been checked.
 template <class T>
 void check_sections(const Model<T>& model) {
+    check_embedding(model);
     check_profiles(model);
     check_calibration(model);
     const std::size_t conditions = model.condition_names.empty() ? model.n_batches() : model.condition_names.size();

@@ -4,6 +4,7 @@
 // a pair of units, since relu(v) - relu(-v) = v; value d takes units 2 d and 2 d + 1. Any further units keep their
 // random input weights and get output weights of 0, so that they are heard once training needs them.
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -62,10 +63,41 @@ void start_decoder(const Branch& branch, const WeightedAxes<T>& start, nn::Param
 }
 
 template <class T>
+void scale_all(View<T> weights, double factor) {
+    for (std::size_t i = 0; i < weights.rows; ++i) {
+        for (T& weight : weights.row(i)) weight *= static_cast<T>(factor);
+    }
+}
+
+/// Adam moves every weight by about its rate, which is much for the wide layers' small weights and little for the
+/// narrow layers' large ones. A ReLU between two layers lets a factor pass from one to the other, and that evens them
+/// out.
+template <class T>
+void balance(const Branch& branch, nn::Parameters<T>& parameters) {
+    constexpr double factor = 4;  // trades new genes heard against a new mix of the components
+    scale_all(parameters.value(branch.encoder.layers().front().weights), factor);
+    scale_all(parameters.value(branch.encoder.layers().back().weights), 1 / factor);
+    scale_all(parameters.value(branch.decoder.layers().front().weights), 1 / factor);
+    scale_all(parameters.value(branch.output.weights), factor);
+}
+
+/// Squashes the HVG embedding, in which a typical cell has the length `radius`. The decoder makes up for that.
+template <class T>
+void add_squash(Autoencoder<T>& net, double radius) {
+    constexpr double strength = 3;  // at that length; trades graded signals against mixing
+    Branch& branch = net.branches[hvg];
+    branch.squash.strength = strength / (radius * radius);
+    scale_all(net.parameters.value(branch.decoder.layers().front().weights), std::sqrt(1 + strength));
+}
+
+template <class T>
 void start_as_pca(Autoencoder<T>& net, std::size_t branch, const WeightedAxes<T>& start, std::uint64_t seed) {
+    constexpr double spare_scale = 0.3;  // so that the further units start as faint noise
     net.draw_weights(branch, seed);
+    scale_all(net.parameters.value(net.branches[branch].input().weights), spare_scale);
     start_encoder(net.branches[branch].encoder, start, net.parameters);
     start_decoder(net.branches[branch], start, net.parameters);
+    balance(net.branches[branch], net.parameters);
 }
 
 }  // namespace limpid::cardec::detail

@@ -1,178 +1,117 @@
 #pragma once
 
-// The formula of offsets.hpp, from the sums S to the offsets O. With the weights w = m a, and W_b = sum_k w_bk plus a
-// small ridge, the normal equations are
-//   (sum_b w_bk) c_k + sum_b w_bk s_b = sum_b a_bk S_bk,        sum_k w_bk c_k + W_b s_b = sum_k a_bk S_bk.
-// The second gives s from c. Putting it into the first leaves a system of states x states, which is inverted once.
+// The offsets of several factors, from the sums S of the batches. Each factor in turn is fitted to what those before it
+// have left. The whole is a linear map.
 
 #include <algorithm>
 #include <cstddef>
 #include <utility>
 #include <vector>
 
-#include <limpid/core/blas.hpp>
-#include <limpid/core/csr.hpp>
 #include <limpid/core/detail/expressions.hpp>
-#include <limpid/core/detail/linalg.hpp>
-#include <limpid/core/vector_math.hpp>
+#include <limpid/core/detail/parallel.hpp>
+#include <limpid/correct/detail/beliefs.hpp>
+#include <limpid/correct/detail/factor_solver.hpp>
+#include <limpid/correct/detail/pairs.hpp>
 
 namespace limpid::correct::detail {
-
-/// The shift of a batch that shares next to no cells with the others is held at zero by this many cells' weight.
-inline constexpr double shift_ridge = 0.5;
-
-/// a: how much of a pair's own offset is not believed, and is left to its batch's shift.
-inline double shrinkage(double mass, double ridge) { return ridge / (mass + ridge); }
-
-/// Of pairs x cells, these are the masses m.
-template <class T>
-std::vector<double> row_sums(const Csr<T>& rows) {
-    std::vector<double> sums(rows.n_cells());
-    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = sum_of(rows.counts(i).data(), rows.counts(i).size());
-    return sums;
-}
-
-/// Adds `row` to each row of `matrix`.
-template <class T>
-void add_to_rows(Matrix<T>& matrix, const std::vector<T>& row) {
-    constexpr std::size_t rows_per_task = 64;  // a row is one vector sum
-    for_blocks(n_rows(matrix), rows_per_task, [&](std::size_t first, std::size_t last) {
-        for (std::size_t i = first; i < last; ++i) add_scaled(view(matrix)[i], 1, row.data(), row.size());
-    });
-}
 
 template <class T>
 class OffsetSolver {
 public:
-    /// `mass` is m for each pair, and `joined` has a flag for each batch.
-    OffsetSolver(std::vector<double> mass, double ridge, std::vector<bool> joined)
-        : mass_(std::move(mass)), ridge_(ridge), joined_(std::move(joined)), states_(mass_.size() / joined_.size()) {
-        if (ridge_ == 0) return;
-        weights_ = pair_weights();
-        batch_weights_.assign(joined_.size(), shift_ridge);
-        for (std::size_t pair = 0; pair < mass_.size(); ++pair) batch_weights_[pair / states_] += weights_.data()[pair];
-        inverse_ = inverted_system();
+    /// With no factor yet, and so with offsets of 0. `mass` is batches x states. A batch's cells count as the square of
+    /// its `trust`.
+    OffsetSolver(const Matrix<double>& mass, std::vector<double> trust)
+        : trust_(std::move(trust)),
+          weights_(xt::ones_like(mass) * as_column(trust_) * as_column(trust_)),
+          mass_(mass * weights_) {}
+
+    /// Adds a factor whose offsets are the means of the pairs.
+    void add_means() {
+        const Matrix<double> own = 1.0 / xt::maximum(mass_, 1.0);
+        FactorSolver solver(TwoWayFit(mass_, xt::zeros_like(mass_)), mass_, own, trust_);
+        factors_.push_back({indices_below(trust_.size()), std::move(solver)});
+    }
+
+    /// Adds the `factors`, believed as far as the `sums` and the `noise` of a probe allow.
+    void add_factors(const std::vector<Levels>& factors, Matrix<T> sums, double noise, double ridge_share) {
+        scale_pairs<T>(sums, weights_);
+        for (const Levels& levels : factors) {
+            const Matrix<T> own_sums = pooled<T>(sums, levels);
+            const FactorData<T> data{
+                .mass = pooled<double>(mass_, levels), .sums = own_sums, .trust = trust_in(levels), .noise = noise};
+            factors_.push_back({levels, believed_offsets(data, ridge_share)});
+            remove_from_sums<T>(factors_.back().offsets(sums), mass_, sums);
+        }
     }
 
     /// O from S, both pairs x columns.
-    Matrix<T> offsets(Matrix<T> sums) const { return mapped(std::move(sums), Direction::forward); }
-
-    /// The transpose of that linear map.
-    Matrix<T> offsets_transposed(Matrix<T> sums) const { return mapped(std::move(sums), Direction::transposed); }
-
-    /// c from S.
-    Matrix<T> state_means(const Matrix<T>& sums) const {
-        auto means = zeros<T>(states_, n_cols(sums));
-        if (ridge_ == 0) return means;
-        for_blocks(n_cols(sums), columns_per_task, [&](std::size_t first, std::size_t last) {
-            const Solution solution = solve(view(sums).col_range(first, last), Direction::forward);
-            copy<T>(converted<T>(solution.means), view(means).col_range(first, last));
-        });
-        return means;
-    }
-
-private:
-    static constexpr std::size_t columns_per_task = 32;  // so that the default's principal components are one task
-
-    /// Written out, O = (a / ridge) S + a s + (a - 1) c. The normal equations are symmetric, so the transpose differs
-    /// only in which of `a` and `a - 1` goes with the states on the way in, and which on the way out.
-    enum class Direction { forward, transposed };
-
-    struct Solution {
-        Matrix<double> means;   // c
-        Matrix<double> shifts;  // s
-    };
-
-    Matrix<double> pair_weights() const {
-        auto weights = zeros<double>(joined_.size(), states_);
-        for (std::size_t pair = 0; pair < mass_.size(); ++pair) {
-            if (joined_[pair / states_]) weights.data()[pair] = mass_[pair] * shrinkage(mass_[pair], ridge_);
-        }
-        return weights;
-    }
-
-    Matrix<double> inverted_system() const {
-        constexpr double jitter = 1e-9;  // a state may have no cells
-        Matrix<double> system = xt::diag(xt::eval(xt::sum(weights_, {0})));
-        const Matrix<double> shares = weights_ / as_column(batch_weights_);
-        gemm(Product::atb, weights_, shares, view(system), 1, -1);
-        return ridge_inverse(system, jitter);
-    }
-
-    Matrix<T> mapped(Matrix<T> sums, Direction direction) const {
-        for_blocks(n_cols(sums), columns_per_task, [&](std::size_t first, std::size_t last) {
-            const View<T> columns = view(sums).col_range(first, last);
-            if (ridge_ == 0) {
-                divide_by_mass(columns);
-            } else {
-                write_offsets(solve(columns, direction), direction, columns);
+    Matrix<T> offsets(Matrix<T> sums) const {
+        for_columns(sums, [&](View<T> columns) {
+            Matrix<T> left = copy_of<T>(columns);
+            scale_pairs<T>(left, weights_);
+            auto total = zeros<T>(columns.rows, columns.cols);
+            for (const Factor& factor : factors_) {
+                const Matrix<T> own = factor.offsets(left);
+                remove_from_sums<T>(own, mass_, left);
+                add_elements(total, own);
             }
+            copy<T>(total, columns);
         });
         return sums;
     }
 
-    void divide_by_mass(View<T> sums) const {
-        for (std::size_t pair = 0; pair < sums.rows; ++pair) {
-            const auto mass = static_cast<T>(std::max(mass_[pair], 1.0));
-            for (T& sum : sums.row(pair)) sum /= mass;
-        }
+    /// The transpose of that map: its steps in reverse.
+    Matrix<T> offsets_transposed(Matrix<T> rows) const {
+        for_columns(rows, [&](View<T> columns) {
+            auto total = zeros<T>(columns.rows, columns.cols);
+            for (auto factor = factors_.rbegin(); factor != factors_.rend(); ++factor) {
+                Matrix<T> left = copy_of<T>(columns);
+                remove_from_sums<T>(total, mass_, left);
+                add_elements(total, factor->offsets_transposed(left));
+            }
+            scale_pairs<T>(total, weights_);
+            copy<T>(total, columns);
+        });
+        return rows;
     }
 
-    Solution solve(In<T> sums, Direction direction) const {
-        auto right_side = zeros<double>(states_, sums.cols);
-        auto shifts = zeros<double>(joined_.size(), sums.cols);  // first as they would be if c were 0
-        for (std::size_t pair = 0; pair < sums.rows; ++pair) {
-            const std::size_t batch = pair / states_;
-            if (!joined_[batch]) continue;
-            const double a = shrinkage(mass_[pair], ridge_);
-            const double to_state = direction == Direction::forward ? a : a - 1;
-            const double to_batch = a / batch_weights_[batch];
-            double* state = view(right_side)[pair % states_];
-            double* shift = view(shifts)[batch];
-            for (std::size_t j = 0; j < sums.cols; ++j) {
-                state[j] += to_state * sums[pair][j];
-                shift[j] += to_batch * sums[pair][j];
-            }
-        }
-        gemm(Product::atb, weights_, shifts, view(right_side), 1, -1);
-        auto means = uninitialised<double>(states_, sums.cols);
-        gemm(Product::ab, inverse_, right_side, view(means));
+private:
+    struct Factor {
+        Levels levels;
+        FactorSolver solver;
 
-        auto explained = uninitialised<double>(joined_.size(), sums.cols);
-        gemm(Product::ab, weights_, means, view(explained));
-        for (std::size_t b = 0; b < joined_.size(); ++b) {
-            add_scaled(view(shifts)[b], -1 / batch_weights_[b], view(explained)[b], sums.cols);
+        Matrix<T> offsets(In<T> sums) const {
+            Matrix<T> rows = pooled<T>(sums, levels);
+            solver.to_offsets<T>(rows);
+            return dealt_out<T>(rows, levels);
         }
-        return {std::move(means), std::move(shifts)};
+
+        Matrix<T> offsets_transposed(In<T> sums) const {
+            Matrix<T> rows = pooled<T>(sums, levels);
+            solver.to_offsets_transposed<T>(rows);
+            return dealt_out<T>(rows, levels);
+        }
+    };
+
+    /// A level is trusted as far as any of its batches is, so a sorted sample still gets its chemistry's offsets.
+    std::vector<double> trust_in(const Levels& levels) const {
+        std::vector<double> trust(count_labels(levels));
+        for (std::size_t b = 0; b < levels.size(); ++b) trust[levels[b]] = std::max(trust[levels[b]], trust_[b]);
+        return trust;
     }
 
-    /// Overwrites S with O.
-    void write_offsets(const Solution& solution, Direction direction, View<T> sums) const {
-        for (std::size_t pair = 0; pair < sums.rows; ++pair) {
-            const std::size_t batch = pair / states_;
-            if (!joined_[batch]) {
-                std::fill_n(sums[pair], sums.cols, T{});
-                continue;
-            }
-            const double a = shrinkage(mass_[pair], ridge_);
-            const double of_sum = a / ridge_;
-            const double of_mean = direction == Direction::forward ? a - 1 : a;
-            const double* mean = view(solution.means)[pair % states_];
-            const double* shift = view(solution.shifts)[batch];
-            for (std::size_t j = 0; j < sums.cols; ++j) {
-                sums[pair][j] = static_cast<T>(of_sum * sums[pair][j] + a * shift[j] + of_mean * mean[j]);
-            }
-        }
+    template <class Body>
+    static void for_columns(Matrix<T>& rows, const Body& body) {
+        constexpr std::size_t columns_per_task = 32;  // so that the default's principal components are one task
+        for_blocks(n_cols(rows), columns_per_task,
+                   [&](std::size_t first, std::size_t last) { body(view(rows).col_range(first, last)); });
     }
 
-    std::vector<double> mass_;
-    double ridge_;
-    std::vector<bool> joined_;
-    std::size_t states_;
-    // These are empty if there is no ridge.
-    Matrix<double> weights_;             // w, batches x states
-    std::vector<double> batch_weights_;  // W
-    Matrix<double> inverse_;
+    std::vector<double> trust_;
+    Matrix<double> weights_;  // of a cell of each pair
+    Matrix<double> mass_;     // under those weights
+    std::vector<Factor> factors_;
 };
 
 }  // namespace limpid::correct::detail
