@@ -40,8 +40,9 @@ public:
             add_branch(model, branch, columns);
             for (const auto gene : model.genes[branch]) unmodelled_columns_[gene] = no_column;
         }
-        if (quantity == Quantity::counts && !model.calibration.empty())
+        if (quantity == Quantity::counts && !model.calibration.empty()) {
             calibrated_.emplace(model, columns, genes.size());
+        }
     }
 
     /// Sets `out`, cells x genes. Genes that are not modelled get their `observed` values, or 0 if that is null or the

@@ -60,6 +60,7 @@ Matrix<T> condition_factors(const Totals<T>& batches, const Design& design) {
     std::vector<std::vector<std::uint32_t>> terms{design.condition};
     terms.insert(terms.end(), design.factors.begin(), design.factors.end());
     std::vector<Matrix<T>> factors;
+    factors.reserve(terms.size());
     for (const auto& levels : terms) {
         factors.push_back(xt::ones<T>({count_labels(levels), n_cols(batches.expected)}));
     }

@@ -110,7 +110,7 @@ inline double memory_needed(const FitInput& input, double trained_entries) {
     constexpr double per_entry = 16;           // the counts, and the HVGs' values both ways round
     constexpr double per_lvg_entry = 16;       // the LVGs' values both ways round
     constexpr double per_gene_and_unit = 40;   // weights, their gradients and Adam's moments
-    constexpr double per_gene_and_batch = 32;  // each batch's moments and factors
+    constexpr double per_gene_and_batch = 48;  // each batch's moments and factors
     constexpr double overhead = 5e7;
     const Options& options = input.options;
     const double entry = options.embedding_only ? per_entry : per_entry + per_lvg_entry;
