@@ -7,9 +7,11 @@
 namespace cardec_tests {
 namespace {
 
-/// Of a batch of 5,000 genes with technical factors, of which the first `off` are off.
-std::vector<double> kept_with(std::size_t off) {
-    const std::vector<double> expected(5000, 200);
+/// Of a batch of 5,000 genes with technical factors, of which the first `off` are off, and should have had
+/// `missing` counts each.
+std::vector<double> kept_with(std::size_t off, double missing = 200) {
+    std::vector<double> expected(5000, 200);
+    std::fill_n(expected.begin(), off, missing);
     std::vector<double> observed(expected.size());
     Random random(1);
     for (std::size_t j = off; j < observed.size(); ++j) {
@@ -47,6 +49,11 @@ TEST_CASE("a few genes that are off in a batch are biology, and a thousand are t
     CHECK(std::ranges::max(std::span(few).first(5)) < 0.01);
     CHECK(std::ranges::count(few, 1.0) == 4995);
     CHECK(std::ranges::min(kept_with(1000)) > 0.99);
+}
+
+TEST_CASE("a hundred bright genes that are off are the batch too, and a hundred faint ones are not") {
+    CHECK(std::ranges::min(kept_with(100, 600)) > 0.8);
+    CHECK(kept_with(100, 40).front() < 0.05);
 }
 
 TEST_CASE("a chemistry that is commoner in one condition is not taken for it, and a nested donor does not hide it") {

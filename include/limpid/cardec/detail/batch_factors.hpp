@@ -102,6 +102,11 @@ struct TechnicalBulk {
         deviation = normal_deviations_per_median * median(std::move(log_ratios));
     }
 
+    /// How far a gene lies from the centre, allowing for its own noise.
+    double deviations_of(const LogRatio& ratio) const {
+        return std::abs(ratio.value - centre) / std::sqrt(deviation * deviation + ratio.noise);
+    }
+
     /// How clearly a gene lies outside it, from 0 to 1.
     double outside(const LogRatio& ratio) const {
         // Techniques have longer tails than a normal distribution, but seldom change a gene several times over.
@@ -109,19 +114,25 @@ struct TechnicalBulk {
         constexpr double far_deviations = 4;
         constexpr double near_fold = 4;
         constexpr double far_fold = 8;
-        const double gap = std::abs(ratio.value - centre);
-        const double deviations = gap / std::sqrt(deviation * deviation + ratio.noise);
-        return ramp(deviations, near_deviations, far_deviations) * ramp(gap, std::log(near_fold), std::log(far_fold));
+        const double by_fold = ramp(std::abs(ratio.value - centre), std::log(near_fold), std::log(far_fold));
+        return by_fold * ramp(deviations_of(ratio), near_deviations, far_deviations);
+    }
+
+    /// The same, without the genes that a wide distribution has in its own tails.
+    double far_outside(const LogRatio& ratio) const {
+        constexpr double near_deviations = 4;  // where `outside` is sure
+        constexpr double far_deviations = 6;
+        return outside(ratio) * ramp(deviations_of(ratio), near_deviations, far_deviations);
     }
 };
 
 /// Near 1 if a batch's outliers are few, and near 0 if they are many: other species or annotations differ in a large
 /// share of their `genes`, and other protocols or treatments in a large share of their `molecules`.
 inline double fewness(double genes, double molecules) {
-    // Each is about twice the most that we have seen between donors, and half of what the others reach.
+    // Each is about twice what we have seen between most donors, and below what the others reach.
     constexpr double many_genes = 0.05;
-    constexpr double many_molecules = 0.014;
-    constexpr int steepness = 6;  // so that at half of those nearly all is kept, and at twice nearly nothing
+    constexpr double many_molecules = 0.018;
+    constexpr int steepness = 8;  // so that at half of those nearly all is kept, and at twice nearly nothing
     return 1 / (1 + std::pow(std::max(genes / many_genes, molecules / many_molecules), steepness));
 }
 
@@ -145,9 +156,9 @@ std::vector<T> kept_factors(std::span<const T> observed, std::span<const T> expe
     double genes = 0;
     double molecules = 0;
     for (std::size_t j = 0; j < kept.size(); ++j) {
-        const double outside = bulk.outside(ratios[j]);
-        genes += outside / static_cast<double>(telling.size());
-        molecules += outside * std::min(std::abs(observed[j] - expected[j]) / total, most_of_a_gene);
+        const double share = std::min(std::abs(observed[j] - expected[j]) / total, most_of_a_gene);
+        genes += bulk.outside(ratios[j]) / static_cast<double>(telling.size());
+        molecules += bulk.far_outside(ratios[j]) * share;
     }
     const double few = fewness(genes, molecules);
     for (std::size_t j = 0; j < kept.size(); ++j) {
