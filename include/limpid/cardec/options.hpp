@@ -77,7 +77,7 @@ struct Options {
     /// Of each count model.
     nn::Schedule counts = {.minibatch = 128,
                            .rate = 0.025,
-                           .epochs = 24,
+                           .epochs = 16,
                            .steps = 400,
                            .anneal = true,
                            .plateau = {.least_improvement = 0, .decay_patience = 0, .stop_patience = 2},
