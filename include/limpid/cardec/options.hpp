@@ -174,6 +174,7 @@ void for_each_field(AnyOptions& o,
     visit("ridge", o.correction.ridge, "shrinks each state's own offset, as a share of the cells expected there");
     visit("softness", o.correction.softness, "of the states");
     visit("diversity", o.correction.diversity, "favours states that mix batches");
+    visit("least-trust", o.correction.least_trust, "1 corrects even a batch with no cells like the others'");
 
     visit("hidden", o.hidden, "hidden units");
     visit("dimensions", o.dimensions, "of the embedding");

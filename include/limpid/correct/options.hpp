@@ -18,6 +18,7 @@ struct Options {
     double ridge = 0.15;      ///< shrinks a batch's own offset in a state, as a share of the cells expected there
     double softness = 0.085;  ///< of the states, as a squared distance on the unit sphere
     double diversity = 2.5;   ///< how strongly states that mix batches are favoured
+    double least_trust = 0;  ///< 1 corrects even a batch that shows no cells like the others'
 };
 
 /// Throws an InputError for options that cannot be used.
@@ -31,6 +32,7 @@ inline void check(const Options& options) {
             options.softness >= least_softness && options.diversity >= 0 && options.diversity <= most_diversity,
         "correction takes at most 100 rounds, at least one state, a positive ridge, a softness of 0.001 or more "
         "and a diversity from 0 to 20");
+    detail::require(options.least_trust >= 0 && options.least_trust <= 1, "the least trust must lie between 0 and 1");
 }
 
 /// Throws an InputError unless a factor has a level for each batch.

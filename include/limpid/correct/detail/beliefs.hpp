@@ -64,7 +64,7 @@ Matrix<double> capped_beliefs(const FactorData<T>& data, const MeansAndShifts& f
 /// depend on the levels' sizes, plus the cells that it takes to tell an offset from noise.
 template <class T>
 FactorSolver believed_offsets(const FactorData<T>& data, double ridge_share) {
-    constexpr double least_trust = 1e-3;  // keeps the ridge finite
+    constexpr double tiny_trust = 1e-3;  // keeps the ridge finite
     constexpr double noise_weight = 0.1;  // under 1, since the embedding drops most of an offset's noise
     const Matrix<double>& mass = data.mass;
     const std::vector<double> sizes = vector_of(xt::sum(mass, {1}));
@@ -74,7 +74,7 @@ FactorSolver believed_offsets(const FactorData<T>& data, double ridge_share) {
     const std::vector<double> gaps = squared_gaps(data, rough.solve<T>(data.sums, rough.ties()).shifts);
 
     ridges += noise_weight * data.noise / as_column(gaps);
-    ridges /= as_column(data.trust) * as_column(data.trust) + least_trust;
+    ridges /= as_column(data.trust) * as_column(data.trust) + tiny_trust;
     TwoWayFit fit(mass, ridges / (mass + ridges));
     const Matrix<double> beliefs = capped_beliefs(data, fit.solve<T>(data.sums, fit.ties()), ridges, gaps);
     return {std::move(fit), mass, beliefs, data.trust};

@@ -95,7 +95,7 @@ inline std::vector<double> evidence_of(const Matching& groups) {
 /// Of each batch. Replicates vouch for each other, so a batch has no more than its family has.
 inline std::vector<double> evidence_of(const Matching& batches, const Levels& families) {
     std::vector<double> evidence = evidence_of(batches);
-    if (count_labels(families) == 1) return evidence;
+    if (!groups_batches(families)) return evidence;
     const std::vector<double> of_families = evidence_of(batches.pooled_by(families));
     for (std::size_t b = 0; b < evidence.size(); ++b) evidence[b] = std::min(evidence[b], of_families[families[b]]);
     return evidence;
@@ -103,9 +103,9 @@ inline std::vector<double> evidence_of(const Matching& batches, const Levels& fa
 
 /// From 0, where a batch is left as it is, to 1.
 inline double trust_from(double evidence) {
-    // Lone types and sorted samples were seen to reach about the first, and batches of two species the second.
-    constexpr double none = 0.13;
-    constexpr double full = 0.27;
+    // Real lone types and sorted samples reach about the first. Two species, nuclei and very shallow cells pass the second.
+    constexpr double none = 0.21;
+    constexpr double full = 0.31;
     return std::clamp((evidence - none) / (full - none), 0.0, 1.0);
 }
 

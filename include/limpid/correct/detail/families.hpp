@@ -73,12 +73,6 @@ Levels families_of(const Probe<T>& probe, const BatchedCells& cells) {
     return levels;
 }
 
-/// Whether a factor says anything that the batches themselves do not.
-inline bool groups_batches(const Levels& levels) {
-    const std::size_t count = count_labels(levels);
-    return count > 1 && count < levels.size();
-}
-
 /// The factors in the order in which they are fitted: those of few levels first, and the batches themselves last.
 inline std::vector<Levels> factors_in_order(const BatchedCells& cells, const Levels& families) {
     std::vector<Levels> factors(cells.factors.begin(), cells.factors.end());

@@ -83,7 +83,6 @@ public:
             pca = CorrectedValues(values_, offsets_for(std::move(round.members)))
                       .pca({.components = request_.components, .iterations = 2}, std::move(pca.subspace));
             round = round_on(pca.scores, pca, number);
-            raise_trust(evidence_for(round.members));
         }
         return settled(std::move(round), std::move(pca));
     }
@@ -92,6 +91,11 @@ private:
     struct Round {
         States<T> states;
         Csr<T> members;  // cells x pairs
+    };
+
+    struct Trial {
+        Round round;
+        std::vector<double> evidence;  // of each batch
     };
 
     /// The axes of the variation within batches, which most of a batch effect misses.
@@ -110,29 +114,31 @@ private:
         centre_columns(view(raw));
         probe_ = probe_of<T>(values_, cells_, within.axes, raw, request_.seed);
         families_ = families_of(probe_, cells_);
-        const std::vector<T> signal = signal_weights<T>(within.variances, 1);
-        inner_scores_ = within.scores * as_array(signal);
 
-        Round with_means = round_on(raw, within, 0);
-        Round without_means = round_on(within.scores, within, 0);
-        const std::vector<double> with = evidence_for(with_means.members);
-        const std::vector<double> without = evidence_for(without_means.members);
-        std::ranges::fill(trust_, 0);
-        raise_trust(with);
-        raise_trust(without);
-        return log_ratio(without, with) > 0 ? std::move(without_means) : std::move(with_means);
+        Trial with_means = trial_on(raw, within);
+        Trial without_means = trial_on(within.scores, within);
+        const auto sizes = label_sizes(cells_.batch, cells_.n_batches);
+        double preference = 0;  // for the latter
+        for (std::size_t b = 0; b < sizes.size(); ++b) {
+            const double with = with_means.evidence[b];
+            const double without = without_means.evidence[b];
+            trust_[b] = std::max(trust_from(std::max(with, without)), options_.least_trust);
+            preference += static_cast<double>(sizes[b]) * trust_[b] * std::log(without / with);
+        }
+        return std::move(preference > 0 ? without_means.round : with_means.round);
     }
 
-    /// Of one evidence over another, summed over the cells as far as they are trusted.
-    double log_ratio(const std::vector<double>& one, const std::vector<double>& other) const {
+    /// A gentle matching misses a wide gap, and a bold one can force a likeness on a lone type. The evidence is the
+    /// geometric mean of theirs.
+    Trial trial_on(const Matrix<T>& points, const Pca<T>& within) const {
         constexpr double least = 0.01;  // any less is none
-        const auto sizes = label_sizes(cells_.batch, cells_.n_batches);
-        double sum = 0;
-        for (std::size_t b = 0; b < sizes.size(); ++b) {
-            const double ratio = std::max(one[b], least) / std::max(other[b], least);
-            sum += static_cast<double>(sizes[b]) * trust_[b] * std::log(ratio);
-        }
-        return sum;
+        const std::vector<T> weights = signal_weights<T>(within.variances, 1);
+        const Matrix<T> signal = within.scores * as_array(weights);
+        Trial trial{.round = round_on(points, within, 0)};
+        const auto bold = evidence_for(trial.round.members, signal);
+        const auto gentle = evidence_for(round_on(points, within, options_.rounds - 1).members, signal);
+        trial.evidence = vector_of(xt::sqrt(xt::maximum(as_array(bold), least) * xt::maximum(as_array(gentle), least)));
+        return trial;
     }
 
     /// `points` are the cells on the axes of the `pca`.
@@ -148,17 +154,13 @@ private:
         return {std::move(states), std::move(members)};
     }
 
-    std::vector<double> evidence_for(const Csr<T>& members) const {
+    /// `signal` is the cells about their batch's mean, with the noise played down.
+    std::vector<double> evidence_for(const Csr<T>& members, In<T> signal) const {
         const Csr<T> by_pair = transposed(members);
         const Matching matching{.mass = masses_of(by_pair, cells_.n_batches),
-                                .scores = converted<double>(multiply(by_pair, inner_scores_)),
+                                .scores = converted<double>(multiply(by_pair, signal)),
                                 .probe = converted<double>(multiply(by_pair, probe_.values))};
         return evidence_of(matching, families_);
-    }
-
-    /// A batch is judged by its best matching. None can make a lone type's states recur.
-    void raise_trust(const std::vector<double>& evidence) {
-        for (std::size_t b = 0; b < trust_.size(); ++b) trust_[b] = std::max(trust_[b], trust_from(evidence[b]));
     }
 
     Offsets<T> offsets_for(Csr<T> members) const {
@@ -205,7 +207,6 @@ private:
     // The first round sets these, unless there is only one batch.
     Levels families_ = {0};
     Probe<T> probe_;
-    Matrix<T> inner_scores_;  // the cells about their batch's mean, with the noise played down
 };
 
 }  // namespace limpid::correct::detail

@@ -23,6 +23,12 @@ inline constexpr double tiny_mass = 1e-6;
 /// Each batch's level in one factor, from 0.
 using Levels = std::vector<std::uint32_t>;
 
+/// Whether a factor says anything that the batches themselves do not.
+inline bool groups_batches(const Levels& levels) {
+    const std::size_t count = count_labels(levels);
+    return count > 1 && count < levels.size();
+}
+
 /// m, groups x states, from pairs x cells.
 template <class T>
 Matrix<double> masses_of(const Csr<T>& by_pair, std::size_t groups) {
