@@ -74,7 +74,7 @@ TEST_CASE("the published method finds the types, and each of its trainings lower
 
 TEST_CASE("each of the default's trainings lowers its loss from the warm start") {
     const auto& results = usual_results();
-    CHECK(share_of_loss_left(results, "pretraining", 16) < 0.99);
+    CHECK(share_of_loss_left(results, "pretraining", 18) < 0.99);
     CHECK(share_of_loss_left(results, "modelling HVG counts", 5) < 0.995);
     CHECK(share_of_loss_left(results, "modelling LVG counts", 5) < 0.995);
 }

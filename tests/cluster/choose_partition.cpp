@@ -32,7 +32,7 @@ TEST_CASE("the most stable of some partitions is the one most like the others") 
 TEST_CASE("a group gets a cluster of its own only if it is far off and not too small") {
     const Clouds clouds({300, 8, 7, 3}, {0, 20, 1, 20});
     const Partition one{std::vector<std::uint32_t>(clouds.labels.size()), 1};
-    const Partition found = limpid::detail::with_islands<float>(clouds.points, one, {clouds.labels, 4});
+    const Partition found = with_islands<float>(clouds.points, one, {clouds.labels, 4});
     for (std::size_t i = 0; i < clouds.labels.size(); ++i) REQUIRE(found.labels[i] == (clouds.labels[i] == 1 ? 1 : 0));
 }
 

@@ -64,6 +64,8 @@ bool add_batch(Model<T>& model, const AnyCounts& counts, std::size_t batch, std:
 
     const detail::SerialBlas serial;
     const AnyCounts cells = select_cells(detail::checked(counts), Random(seed).sample(counts.n_cells(), most_cells));
+    Matrix<T>& boosts = model.scaling.of_branch[hvg].boost;
+    if (batch < n_rows(boosts)) fill(view(boosts).row_range(batch, batch + 1), 1);  // they were another's
     if (model.scaling.within_batches) detail::scale_new_batch(model, cells, batch, measured);
     const std::vector<std::uint32_t> labels(cells.n_cells(), static_cast<std::uint32_t>(batch));
     const detail::Projected<T> projected = detail::Projector<T>(model, {.measured = {measured}}).all(cells, labels);

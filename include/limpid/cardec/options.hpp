@@ -47,11 +47,11 @@ struct Options {
     double shrink = 0.45;      ///< each component is weighted by its share of signal, to this power
     bool train_lvg = false;    ///< refine the LVG branch by gradient too; without a warm start it always is
     double twin_weight = 3;    ///< of the twin loss, beside the reconstruction; 0 trains on whole cells, without twins
-    double mixing_weight = 4;  ///< of the mixing loss, beside the twin loss
+    double mixing_weight = 3;  ///< of the mixing loss, beside the twin loss
     /// Of the HVG branch, before there are clusters.
     nn::Schedule pretraining = {.minibatch = 256,
                                 .rate = 1e-3,
-                                .epochs = 16,
+                                .epochs = 18,
                                 .steps = 120,
                                 .plateau = {.decay_patience = 0, .stop_patience = 0}};
 

@@ -10,11 +10,11 @@
 #include <utility>
 #include <vector>
 
+#include <limpid/cluster/islands.hpp>
 #include <limpid/cluster/louvain.hpp>
 #include <limpid/cluster/merge_alike.hpp>
 #include <limpid/cluster/partition.hpp>
 #include <limpid/core/detail/labels.hpp>
-#include <limpid/core/detail/statistics.hpp>
 #include <limpid/core/vector_math.hpp>
 #include <limpid/graph/graph.hpp>
 #include <limpid/graph/kmeans.hpp>
@@ -39,53 +39,6 @@ inline std::size_t most_like_the_others(const std::vector<Partition>& partitions
     std::vector<double> sums(n);
     for (std::size_t a = 0; a < n; ++a) sums[a] = sum_of(view(agreement)[a], n);
     return std::max_element(sums.begin(), sums.end()) - sums.begin();
-}
-
-/// The groups of a partition, as balls about their means.
-template <class T>
-struct GroupShapes {
-    Matrix<T> centres;
-    std::vector<std::size_t> sizes;
-    std::vector<double> spreads;  ///< the mean squared distance from the centre
-
-    GroupShapes(In<T> points, const Partition& groups)
-        : centres(group_means<T>(points, groups.labels, groups.count)),
-          sizes(label_sizes(groups.labels, groups.count)),
-          spreads(groups.count) {
-        for (std::size_t i = 0; i < points.rows; ++i) {
-            const std::uint32_t k = groups.labels[i];
-            spreads[k] += squared_distance(points[i], view(centres)[k], points.cols) / static_cast<double>(sizes[k]);
-        }
-    }
-
-    /// Whether group `own` and the others' group `other` each lie well outside the other.
-    bool apart(std::size_t own, const GroupShapes& others, std::size_t other) const {
-        constexpr double least_squared_gap = 3;  // in spreads; trades rare types missed against clusters split
-        const T squared_gap = squared_distance(view(centres)[own], view(others.centres)[other], n_cols(centres));
-        return squared_gap > least_squared_gap * std::max(others.spreads[other], spreads[own]);
-    }
-};
-
-/// Modularity merges a handful of points into the nearest large cluster, however far off they lie. This gives a cluster
-/// of its own to each of the `fine` groups that is tight and lies well outside every cluster.
-template <class T>
-Partition with_islands(In<T> points, Partition partition, const Partition& fine) {
-    constexpr std::size_t fewest_points = 5;  // fewer are taken for outliers
-    const GroupShapes<T> clusters(points, partition);
-    const GroupShapes<T> groups(points, fine);
-    std::vector<std::uint32_t> islands;  // ascending
-    for (std::uint32_t group = 0; group < fine.count; ++group) {
-        bool is_island = groups.sizes[group] >= fewest_points;
-        for (std::size_t k = 0; k < partition.count; ++k) is_island &= groups.apart(group, clusters, k);
-        for (const auto island : islands) is_island &= groups.apart(group, groups, island);
-        if (is_island) islands.push_back(group);
-    }
-    for (std::size_t i = 0; i < points.rows; ++i) {
-        if (std::binary_search(islands.begin(), islands.end(), fine.labels[i])) {
-            partition.labels[i] = static_cast<std::uint32_t>(partition.count) + fine.labels[i];
-        }
-    }
-    return numbered_by_size(std::move(partition.labels));
 }
 
 /// Merges clusters until at most `count` are left, each time those that add least to the squared error (Ward's rule).
@@ -131,7 +84,7 @@ Partition choose_partition(In<T> points, std::uint64_t seed = default_seed) {
     const auto closest = view(nearest).col_range(0, n_cols(nearest) / 2 + 1);
     const Graph close = neighbour_graph(closest, EdgeWeights::shared_neighbours);
     const Partition fine = louvain(close, {.resolution = 3, .seed = seed});
-    return detail::with_islands<T>(points, std::move(stable), fine);
+    return with_islands<T>(points, std::move(stable), fine);
 }
 
 /// At most `count` clusters by k-means, the largest first.

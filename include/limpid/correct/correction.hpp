@@ -47,7 +47,7 @@ Correction<T> fixed_correction(Offsets<T> offsets, const Values<T>& values, cons
 /// The correction of `values`, which are usually the scaled variable genes. There must be at least two cells.
 template <class T>
 Correction<T> find_correction(const Values<T>& values, const BatchedCells& cells, const Options& options = {},
-                              const Request& request = {}) {
+                              const Request& request = {}, const Rescale<T>& rescale = {}) {
     check(options);
     const std::size_t n = values.n_cells();
     detail::require(n >= 2 && cells.batch.size() == n && detail::count_labels(cells.batch) <= cells.n_batches,
@@ -59,7 +59,7 @@ Correction<T> find_correction(const Values<T>& values, const BatchedCells& cells
     if (options.rounds == 0) {
         return detail::fixed_correction(Offsets<T>::none(cells.batch, cells.n_batches), values, request);
     }
-    return detail::LikeCells<T>(values, cells, options, request).correction();
+    return detail::LikeCells<T>(values, cells, options, request).correction(rescale);
 }
 
 }  // namespace limpid::correct

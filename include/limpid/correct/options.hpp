@@ -18,7 +18,7 @@ struct Options {
     double ridge = 0.15;      ///< shrinks a batch's own offset in a state, as a share of the cells expected there
     double softness = 0.085;  ///< of the states, as a squared distance on the unit sphere
     double diversity = 2.5;   ///< how strongly states that mix batches are favoured
-    double least_trust = 0;  ///< 1 corrects even a batch that shows no cells like the others'
+    double least_trust = 0;   ///< 1 corrects even a batch that shows no cells like the others'
 };
 
 /// Throws an InputError for options that cannot be used.

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include <limpid/core/progress.hpp>
@@ -29,6 +30,11 @@ struct Request {
     ProgressCallback progress = {};  ///< told of each round
 };
 
+/// Called once, halfway through the rounds, with the cells' memberships (cells x pairs) and the trust in each batch. It
+/// may then change the values that are being corrected, but not their shape.
+template <class T>
+using Rescale = std::function<void(const Csr<T>& members, const std::vector<double>& trust)>;
+
 /// A study's correction, and the principal components of its corrected values.
 template <class T>
 struct Correction {
@@ -39,6 +45,7 @@ struct Correction {
     /// Of each batch, from 0 to 1: how sure it is to have cells like the others', and so how far it is corrected.
     std::vector<double> trust;
     std::vector<std::uint32_t> families;  ///< of each batch; those of one family are alike, as replicates are
+    std::vector<std::vector<std::uint32_t>> factors = {};  ///< those that were given
 };
 
 }  // namespace limpid::correct

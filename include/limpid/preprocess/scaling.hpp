@@ -16,10 +16,11 @@
 
 namespace limpid {
 
-/// log(1 + count / size factor) of the chosen genes, which become columns 0, 1, ...
-template <class T, SparseCounts Counts>
-Csr<T> log_normalise(const Counts& counts, std::span<const double> size_factors,
-                     std::span<const std::uint32_t> chosen) {
+/// log(1 + count / size factor) of the chosen genes, which become columns 0, 1, ... Before the logarithm,
+/// `adjust(cell, columns, values)` may change a cell's values.
+template <class T, SparseCounts Counts, class Adjust>
+Csr<T> log_normalise(const Counts& counts, std::span<const double> size_factors, std::span<const std::uint32_t> chosen,
+                     const Adjust& adjust) {
     detail::require(size_factors.size() == counts.n_cells(), "there must be one size factor for each cell");
     const auto columns = detail::columns_of(chosen, counts.n_genes());
     const auto emit_cell = [&](Csr<T>& out, std::size_t cell, const auto& genes, const auto& values) {
@@ -29,10 +30,18 @@ Csr<T> log_normalise(const Counts& counts, std::span<const double> size_factors,
             const std::uint32_t column = columns[genes[j]];
             if (column != no_column && values[j] > 0) out.push(column, static_cast<T>(values[j]) * scale);
         }
+        adjust(cell, std::span<const std::uint32_t>(out.indices).subspan(start), out.values.data() + start);
         detail::log1p_each(out.values.data() + start, out.n_stored() - start);
         out.end_cell();
     };
     return detail::transform_cells<T>(counts, chosen.size(), emit_cell);
+}
+
+/// The same with no adjustment.
+template <class T, SparseCounts Counts>
+Csr<T> log_normalise(const Counts& counts, std::span<const double> size_factors,
+                     std::span<const std::uint32_t> chosen) {
+    return log_normalise<T>(counts, size_factors, chosen, [](std::size_t, std::span<const std::uint32_t>, T*) {});
 }
 
 /// Z-scores that leave a matrix sparse. A value y is stored as min(y * factor, ceiling); its z-score is that less
@@ -43,6 +52,31 @@ struct GeneScaling {
     Matrix<T> factor;   ///< 1 / sd, or 1 for a gene that does not vary
     Matrix<T> ceiling;  ///< `centre` plus the highest z-score allowed
     Matrix<T> centre;   ///< mean * factor
+    /// Batches x genes: multiplies a normalised count before it is logged. Batches beyond its rows have none.
+    Matrix<T> boost = {};
+
+    /// Multiplies one cell's normalised counts by their boosts, in place.
+    void apply_boosts(std::size_t batch, std::span<const std::uint32_t> genes, T* counts) const {
+        if (batch >= n_rows(boost)) return;
+        for (std::size_t j = 0; j < genes.size(); ++j) counts[j] *= view(boost)[batch][genes[j]];
+    }
+
+    /// From one cell's normalised counts to its scaled values, in place.
+    void from_counts(std::size_t batch, std::span<const std::uint32_t> genes, T* counts) const {
+        apply_boosts(batch, genes, counts);
+        detail::log1p_each(counts, genes.size());
+        apply(batch, genes, counts);
+    }
+
+    /// The reverse, as far as the ceiling allows.
+    void to_counts(std::size_t batch, std::span<const std::uint32_t> genes, T* values) const {
+        for (std::size_t j = 0; j < genes.size(); ++j) values[j] /= factors_of(batch)[genes[j]];
+        detail::exp_each(values, genes.size());
+        const bool boosted = batch < n_rows(boost);
+        for (std::size_t j = 0; j < genes.size(); ++j) {
+            values[j] = std::max<T>(values[j] - 1, 0) / (boosted ? view(boost)[batch][genes[j]] : 1);
+        }
+    }
 
     /// The row of `factor` for a batch.
     const T* factors_of(std::size_t batch) const { return view(factor)[row_of(batch)]; }

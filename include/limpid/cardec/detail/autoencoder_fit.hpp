@@ -14,6 +14,7 @@
 
 #include <limpid/cardec/autoencoder.hpp>
 #include <limpid/cardec/detail/autoencoder_step.hpp>
+#include <limpid/cardec/detail/boosts.hpp>
 #include <limpid/cardec/detail/branch_data.hpp>
 #include <limpid/cardec/detail/genes.hpp>
 #include <limpid/cardec/detail/pca_start.hpp>
@@ -104,9 +105,10 @@ private:
     }
 };
 
+/// Halfway, the `hvgs` are loaded again with their boosts.
 template <class T>
-correct::Correction<T> correct_batches(const correct::Values<T>& hvgs, const TrainingCells& cells, const Design& design,
-                                       const Options& options) {
+correct::Correction<T> correct_batches(BranchData<T>& hvgs, const BranchGenes& genes, const TrainingCells& cells,
+                                       const Design& design, const Options& options) {
     const correct::Request request{
         .method = options.scale_within_batches ? correct::Method::batch_means : correct::Method::like_cells,
         .components = options.dimensions,
@@ -118,7 +120,10 @@ correct::Correction<T> correct_batches(const correct::Values<T>& hvgs, const Tra
     std::vector<std::vector<std::uint32_t>> factors = design.factors;
     if (!design.condition.empty()) factors.push_back(design.condition);
     const correct::BatchedCells known{.batch = cells.batch, .n_batches = cells.n_batches, .factors = factors};
-    return correct::find_correction(hvgs, known, options.correction, request);
+    const auto boost = [&](const Csr<T>& members, const std::vector<double>& trust) {
+        hvgs = load_branch<T>(hvg, genes, cells, options, boosts_of(cells, genes.of_branch[hvg], members, trust));
+    };
+    return correct::find_correction<T>(hvgs.values, known, options.correction, request, boost);
 }
 
 /// Where the LVG branch is to stay a linear map, its layers have only the units that this takes.
@@ -152,7 +157,7 @@ template <class T>
 AutoencoderFit<T> start_autoencoder(const TrainingCells& cells, const Design& design, const Options& options) {
     BranchGenes genes = choose_genes(cells, options);
     BranchData<T> hvgs = load_branch<T>(hvg, genes, cells, options);
-    correct::Correction<T> correction = correct_batches(hvgs.values, cells, design, options);
+    correct::Correction<T> correction = correct_batches(hvgs, genes, cells, design, options);
 
     Autoencoder<T> network(autoencoder_shape(genes, options));
     Gain gain;

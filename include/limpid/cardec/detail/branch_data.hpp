@@ -60,11 +60,16 @@ void zero_columns(Csr<T>& values, std::span<const std::uint32_t> columns) {
 /// a scaling, but their values are 0, since they would tell the panels apart.
 template <class T>
 BranchData<T> load_branch(std::size_t branch, const BranchGenes& genes, const TrainingCells& cells,
-                          const Options& options) {
-    Csr<T> values = log_normalise<T>(cells.counts, cells.size_factors, genes.of_branch[branch]);
+                          const Options& options, Matrix<T> boosts = {}) {
+    GeneScaling<T> boosting{.boost = std::move(boosts)};
+    const auto boost = [&](std::size_t cell, std::span<const std::uint32_t> columns, T* counts) {
+        boosting.apply_boosts(cells.batch[cell], columns, counts);
+    };
+    Csr<T> values = log_normalise<T>(cells.counts, cells.size_factors, genes.of_branch[branch], boost);
     const auto partial = branch == lvg ? std::span(genes.partial) : std::span<const std::uint32_t>();
     if (!options.scale_within_batches) fill_unmeasured(values, cells.panels(), genes.of_branch[branch], partial);
     GeneScaling<T> scaling = scaling_of(values, cells, options);
+    scaling.boost = std::move(boosting.boost);
     for_cells(values, [&](std::size_t cell, const auto& columns, const auto&) {
         scaling.apply(cells.batch[cell], columns, values.values.data() + values.offsets[cell]);
     });

@@ -30,6 +30,8 @@ void archive_sections(Sections& sections, AnyModel& model) {
         bytes.real(model.network.clustering.kernel.width);
         bytes.real(model.network.clustering.kernel.power);
     });
+    auto& boost = model.scaling.of_branch[hvg].boost;
+    sections.section("boosts", IfUnknown::refuse, boost.size() > 0, [&](auto& bytes) { bytes.matrix(boost); });
     sections.section("conditions", IfUnknown::carry, !model.condition.empty(), [&](auto& bytes) {
         bytes.list(model.condition);
         bytes.names(model.condition_names);
@@ -80,6 +82,8 @@ void check_embedding(const Model<T>& model) {
     const nn::StudentKernel& kernel = model.network.clustering.kernel;
     const double squash = model.network.branches[hvg].squash.strength;
     require(model.gain.lift >= 0 && squash >= 0 && kernel.width > 0 && kernel.power > 0, damaged_model);
+    const Matrix<T>& boost = model.scaling.of_branch[hvg].boost;
+    require(n_rows(boost) == 0 || n_cols(boost) == model.genes[hvg].size(), damaged_model);
 }
 
 /// The rest of the model has been checked.

@@ -146,8 +146,8 @@ private:
             const std::uint32_t panel = panels_.panel_of(first + i);
             size_factors[i] = size_factor_(cell, panel);
             for (std::size_t branch = 0; branch < model_.network.n_branches(); ++branch) {
-                log_normalise_cell(cell, size_factors[i], branch, entries);
-                model_.scaling.of_branch[branch].apply(batch[i], entries.columns, entries.values.data());
+                normalise_cell(cell, size_factors[i], branch, entries);
+                model_.scaling.of_branch[branch].from_counts(batch[i], entries.columns, entries.values.data());
                 combine_rows<T>(entries.columns, entries.values.data(), weights_of(branch), out[i] + start_of(branch));
             }
             add_scaled(out[i], 1, imputed_[panel].data(), out.cols);
@@ -155,8 +155,7 @@ private:
     }
 
     /// Sets `entries`, whose memory is reused from cell to cell.
-    void log_normalise_cell(const CellArrays<float>& cell, double size_factor, std::size_t branch,
-                            Entries& entries) const {
+    void normalise_cell(const CellArrays<float>& cell, double size_factor, std::size_t branch, Entries& entries) const {
         const auto scale = static_cast<T>(1 / size_factor);
         entries.columns.resize(cell.size);
         entries.values.resize(cell.size);
@@ -170,7 +169,6 @@ private:
         }
         entries.columns.resize(kept);
         entries.values.resize(kept);
-        log1p_each(entries.values.data(), kept);
     }
 
     const Model<T>& model_;

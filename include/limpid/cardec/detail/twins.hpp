@@ -13,7 +13,6 @@
 
 #include <limpid/core/csr.hpp>
 #include <limpid/core/random.hpp>
-#include <limpid/core/vector_math.hpp>
 #include <limpid/preprocess/scaling.hpp>
 
 namespace limpid::cardec::detail {
@@ -92,22 +91,20 @@ private:
         const auto genes = values.genes(cell);
         T* first = twins.values.data() + starts.first;
         T* second = twins.values.data() + starts.second;
-        const T* factors = scaling->factors_of(batch[cell]);
-        for (std::size_t j = 0; j < genes.size(); ++j) first[j] = values.counts(cell)[j] / factors[genes[j]];
-        exp_each(first, genes.size());
+        std::ranges::copy(values.counts(cell), first);
+        scaling->to_counts(batch[cell], genes, first);
 
         const double size = size_factors[cell];
         const double first_scale = 1 / (size * share_after(halvings.first));
         const double second_scale = 1 / (size * share_after(halvings.second));
         for (std::size_t j = 0; j < genes.size(); ++j) {
-            const OfTwins<double> counts = deal(std::max(size * (first[j] - 1), 0.0), halvings, random);
+            const OfTwins<double> counts = deal(size * first[j], halvings, random);
             first[j] = static_cast<T>(first_scale * counts.first);
             second[j] = static_cast<T>(second_scale * counts.second);
         }
         for (const std::uint64_t start : {starts.first, starts.second}) {
             std::ranges::copy(genes, twins.indices.data() + start);
-            log1p_each(twins.values.data() + start, genes.size());
-            scaling->apply(batch[cell], genes, twins.values.data() + start);
+            scaling->from_counts(batch[cell], genes, twins.values.data() + start);
         }
     }
 };

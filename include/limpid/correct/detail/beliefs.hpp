@@ -64,7 +64,7 @@ Matrix<double> capped_beliefs(const FactorData<T>& data, const MeansAndShifts& f
 /// depend on the levels' sizes, plus the cells that it takes to tell an offset from noise.
 template <class T>
 FactorSolver believed_offsets(const FactorData<T>& data, double ridge_share) {
-    constexpr double tiny_trust = 1e-3;  // keeps the ridge finite
+    constexpr double tiny_trust = 1e-3;   // keeps the ridge finite
     constexpr double noise_weight = 0.1;  // under 1, since the embedding drops most of an offset's noise
     const Matrix<double>& mass = data.mass;
     const std::vector<double> sizes = vector_of(xt::sum(mass, {1}));

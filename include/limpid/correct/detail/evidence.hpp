@@ -103,7 +103,8 @@ inline std::vector<double> evidence_of(const Matching& batches, const Levels& fa
 
 /// From 0, where a batch is left as it is, to 1.
 inline double trust_from(double evidence) {
-    // Real lone types and sorted samples reach about the first. Two species, nuclei and very shallow cells pass the second.
+    // Real lone types and sorted samples reach about the first. Two species, nuclei and very shallow cells pass the
+    // second.
     constexpr double none = 0.21;
     constexpr double full = 0.31;
     return std::clamp((evidence - none) / (full - none), 0.0, 1.0);

@@ -73,12 +73,16 @@ public:
         if (cells.n_batches == 1) options_.rounds = 1;
     }
 
-    Correction<T> correction() && {
+    Correction<T> correction(const Rescale<T>& rescale) && {
         notify(request_.progress, {"correcting batches", 0, options_.rounds});
         Pca<T> pca = first_pca();
         Round round = cells_.n_batches == 1 ? round_on(pca.scores, pca, 0) : first_round(pca);
         for (std::size_t number = 1; number < options_.rounds; ++number) {
             notify(request_.progress, {"correcting batches", number, options_.rounds});
+            if (rescale && number == options_.rounds / 2) {
+                rescale(round.members, trust_);
+                probe_ = probe_of<T>(values_, cells_, pca.axes, request_.seed);
+            }
             // Two iterations, since it starts from the last round's axes.
             pca = CorrectedValues(values_, offsets_for(std::move(round.members)))
                       .pca({.components = request_.components, .iterations = 2}, std::move(pca.subspace));
@@ -112,7 +116,7 @@ private:
     Round first_round(const Pca<T>& within) {
         Matrix<T> raw = multiply(values_.by_cell, within.axes);
         centre_columns(view(raw));
-        probe_ = probe_of<T>(values_, cells_, within.axes, raw, request_.seed);
+        probe_ = probe_of<T>(values_, cells_, within.axes, request_.seed);
         families_ = families_of(probe_, cells_);
 
         Trial with_means = trial_on(raw, within);
@@ -196,7 +200,8 @@ private:
                 .axes = std::move(pca.axes),
                 .scores = std::move(scores),
                 .trust = trust_,
-                .families = families_};
+                .families = families_,
+                .factors = {cells_.factors.begin(), cells_.factors.end()}};
     }
 
     const Values<T>& values_;

@@ -37,20 +37,22 @@ Matrix<T> random_directions(std::size_t genes, std::uint64_t seed) {
     return directions;
 }
 
-/// `axes` are those of the variation within batches, and `raw` is the values times those, centred.
+/// `axes` are those of the variation within batches.
 template <class T>
-Probe<T> probe_of(const Values<T>& values, const BatchedCells& cells, In<T> axes, In<T> raw, std::uint64_t seed) {
+Probe<T> probe_of(const Values<T>& values, const BatchedCells& cells, In<T> axes, std::uint64_t seed) {
     const Matrix<T> directions = random_directions<T>(values.n_genes(), seed);
     Probe<T> probe{.values = multiply(values.by_cell, directions)};
     centre_columns(view(probe.values));
 
+    Matrix<T> raw = multiply(values.by_cell, axes);
+    centre_columns(view(raw));
     const Matrix<T> probed_axes = multiply<T>(Product::atb, axes, directions);
     const Matrix<T> off_axes = probe.values - multiply<T>(Product::ab, raw, probed_axes);
     probe.batch_means = group_means<T>(off_axes, cells.batch, cells.n_batches);
-    for (std::size_t i = 0; i < raw.rows; ++i) {
+    for (std::size_t i = 0; i < n_rows(raw); ++i) {
         probe.noise += squared_distance(view(off_axes)[i], view(probe.batch_means)[cells.batch[i]], n_cols(off_axes));
     }
-    probe.noise /= std::max(static_cast<double>(raw.rows) - static_cast<double>(cells.n_batches), 1.0);
+    probe.noise /= std::max(static_cast<double>(n_rows(raw)) - static_cast<double>(cells.n_batches), 1.0);
     return probe;
 }
 
