@@ -49,7 +49,7 @@ struct AutoencoderCase {
         cardec::Autoencoder<double> made({.branches = {{{131, 3, 3}, {9, 4, 5}}}, .dimensions = 2});
         made.set_centroids(zeros<double>(3, 2));
         made.branches[0].squash.strength = 2;
-        made.clustering.kernel = {.width = 0.3, .power = 2.5};
+        made.clustering.kernel = {.width = 0.3, .power = 2.5, .log_priors = {0, 1, -1}};
         shake(made.parameters);
         made.parameters.allocate_gradients();
         return made;

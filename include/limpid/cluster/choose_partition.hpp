@@ -65,8 +65,8 @@ Matrix<std::uint32_t> neighbours_for_clustering(In<T> points) {
 inline Partition most_stable_partition(const Graph& graph, std::uint64_t seed = default_seed) {
     // The range sets how fine the clusters can be, and the runs trade time against luck.
     constexpr std::size_t runs = 12;
-    constexpr double lowest = 0.3;
-    constexpr double highest = 1.2;
+    constexpr double lowest = 0.25;
+    constexpr double highest = 1.1;
     std::vector<Partition> found(runs);
     detail::for_tasks(runs, [&](std::size_t run) {
         const double resolution = lowest * std::pow(highest / lowest, static_cast<double>(run) / (runs - 1));
@@ -75,11 +75,11 @@ inline Partition most_stable_partition(const Graph& graph, std::uint64_t seed = 
     return std::move(found[detail::most_like_the_others(found)]);
 }
 
-/// The most stable partition of the points' neighbour graph, plus any tight group that lies far from all its clusters.
+/// The most stable partition of the points' neighbour graph, with overlapping clusters merged, and islands added.
 template <class T>
 Partition choose_partition(In<T> points, std::uint64_t seed = default_seed) {
     const Matrix<std::uint32_t> nearest = detail::neighbours_for_clustering<T>(points);
-    Partition stable = most_stable_partition(neighbour_graph(nearest), seed);
+    Partition stable = merged_where_overlapping<T>(points, most_stable_partition(neighbour_graph(nearest), seed));
     // Half the neighbours, weights that weaken stray edges, and a high resolution let a handful of points stand alone.
     const auto closest = view(nearest).col_range(0, n_cols(nearest) / 2 + 1);
     const Graph close = neighbour_graph(closest, EdgeWeights::shared_neighbours);

@@ -4,49 +4,30 @@
 // group, with empty space between it and every cluster.
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include <limpid/cluster/detail/separation.hpp>
 #include <limpid/cluster/partition.hpp>
-#include <limpid/core/detail/expressions.hpp>
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/core/detail/parallel.hpp>
-#include <limpid/core/vector_math.hpp>
 
 namespace limpid {
 
 namespace detail {
 
-/// The mean of the chosen points.
-template <class T>
-std::vector<T> centre_of(In<T> points, std::span<const std::uint32_t> chosen) {
-    std::vector<T> centre(points.cols);
-    for (const auto i : chosen) add_scaled(centre.data(), 1 / static_cast<T>(chosen.size()), points[i], points.cols);
-    return centre;
-}
-
-/// Whether two sets of points lie far apart for their spread along the line between them. Their spread in other
-/// directions says nothing of that.
+/// Whether either set of points could be an island beside the other.
 template <class T>
 bool lie_apart(In<T> points, std::span<const std::uint32_t> one, std::span<const std::uint32_t> other) {
     constexpr std::size_t fewest_points = 5;  // fewer are taken for outliers
-    constexpr double least_gap = 4.5;         // in standard deviations; the tip of a cloud or of a path has under 4
+    constexpr double least_deviations = 4.5;  // the tip of a cloud or of a path has under 4
+    constexpr double least_radii = 1.5;       // trades rare types missed against slight variants split off
     if (std::min(one.size(), other.size()) < fewest_points) return false;
-    const std::vector<T> one_centre = centre_of<T>(points, one);
-    const std::vector<T> other_centre = centre_of<T>(points, other);
-    const std::vector<T> line = vector_of<T>(as_array(one_centre) - as_array(other_centre));
-    const auto along = [&](const T* point) { return static_cast<double>(dot(point, line.data(), line.size())); };
-    const auto variance = [&](std::span<const std::uint32_t> chosen, double middle) {
-        double squares = 0;
-        for (const auto i : chosen) squares += std::pow(along(points[i]) - middle, 2);
-        return squares / static_cast<double>(chosen.size() - 1);
-    };
-    const double variances = variance(one, along(one_centre.data())) + variance(other, along(other_centre.data()));
-    return std::pow(along(line.data()), 2) > least_gap * least_gap * variances / 2;
+    const Separation separation = separation_of<T>(points, one, other);
+    return separation.in_deviations > least_deviations && separation.in_radii > least_radii;
 }
 
 }  // namespace detail

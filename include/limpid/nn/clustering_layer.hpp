@@ -1,12 +1,14 @@
 #pragma once
 
 // Deep embedded clustering (Xie et al. 2016), with a Student-t kernel:
-//   t_ik = 1 / (width + |z_i - c_k|^2),   q_ik ~ t_ik^power,   p_ik ~ q_ik^2 / sum_i q_ik,   KL = sum p log(p / q)
+//   t_ik = 1 / (width + |z_i - c_k|^2),   q_ik ~ prior_k t_ik^power,   p_ik ~ q_ik^2 / sum_i q_ik,   KL = sum p log(p /
+//   q)
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include <limpid/core/vector_math.hpp>
@@ -19,6 +21,8 @@ namespace limpid::nn {
 struct StudentKernel {
     double width = 1;  ///< the squared distance within which a centroid's pull levels off
     double power = 1;  ///< a higher one makes memberships sharper
+    /// Of each cluster, or empty for equal ones. Without them a small cluster takes the fringe of a large one.
+    std::vector<double> log_priors = {};
 };
 
 /// Soft memberships of points in clusters whose centroids are trained. Its loss pulls each point towards the centroid
@@ -32,7 +36,7 @@ struct ClusteringLayer {
     /// Adds centroids of zeros to `parameters`.
     template <class T>
     ClusteringLayer(Parameters<T>& parameters, std::size_t clusters, std::size_t dimensions, StudentKernel given = {})
-        : centroids(parameters.add(clusters, dimensions)), kernel(given) {}
+        : centroids(parameters.add(clusters, dimensions)), kernel(std::move(given)) {}
 
     std::size_t clusters() const { return centroids.rows; }
 
@@ -103,6 +107,7 @@ private:
     void to_memberships(T* t) const {
         detail::log_each(t, clusters());
         for (std::size_t k = 0; k < clusters(); ++k) t[k] *= static_cast<T>(kernel.power);
+        for (std::size_t k = 0; k < kernel.log_priors.size(); ++k) t[k] += static_cast<T>(kernel.log_priors[k]);
         detail::trimmed_softmax<T>(t, clusters(), 0);
     }
 };

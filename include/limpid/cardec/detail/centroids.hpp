@@ -12,6 +12,7 @@
 #include <limpid/cardec/options.hpp>
 #include <limpid/cluster/choose_partition.hpp>
 #include <limpid/cluster/merge_alike.hpp>
+#include <limpid/core/detail/expressions.hpp>
 #include <limpid/core/detail/statistics.hpp>
 #include <limpid/core/matrix.hpp>
 #include <limpid/core/random.hpp>
@@ -26,7 +27,8 @@ Partition first_partition(In<T> points, const Options& options) {
     return partition_into<T>(points, options.clusters, options.seed);
 }
 
-/// The kernel under which the memberships best predict the `labels`. Its width is the clusters' spread.
+/// The kernel under which the memberships best predict the `labels`. Its width is the clusters' spread, and its
+/// priors are their sizes.
 template <class T>
 nn::StudentKernel fitted_kernel(In<T> points, const std::vector<std::uint32_t>& labels, const Matrix<T>& centroids) {
     constexpr int doublings = 6;  // where the clusters lie far apart, no power would be too high
@@ -40,6 +42,8 @@ nn::StudentKernel fitted_kernel(In<T> points, const std::vector<std::uint32_t>& 
     nn::ClusteringLayer layer(parameters, n_rows(centroids), points.cols);
     copy<T>(centroids, parameters.value(layer.centroids));
     layer.kernel.width = squares / static_cast<double>(points.rows) + least_width;
+    const auto sizes = label_sizes(labels, n_rows(centroids));
+    layer.kernel.log_priors = vector_of(xt::log(xt::cast<double>(as_array(sizes))));
 
     const auto power_at = [](std::size_t step) { return std::exp2(static_cast<double>(step) / steps_to_double); };
     std::vector<double> likelihoods(doublings * steps_to_double + 1);
@@ -52,7 +56,8 @@ nn::StudentKernel fitted_kernel(In<T> points, const std::vector<std::uint32_t>& 
             likelihoods[step] += std::log(q[labels[i]]);
         }
     });
-    return {layer.kernel.width, power_at(std::ranges::max_element(likelihoods) - likelihoods.begin())};
+    layer.kernel.power = power_at(std::ranges::max_element(likelihoods) - likelihoods.begin());
+    return layer.kernel;
 }
 
 template <class T>

@@ -33,6 +33,7 @@ struct ModelWriter {
 
     void whole(std::uint64_t value) { append(&value, 1); }
     void real(double value) { append(&value, 1); }
+    void reals(const std::vector<double>& values) { list(values); }
 
     template <class List>
     void list(const List& values) {
@@ -78,6 +79,12 @@ struct ModelReader {
     }
 
     void real(double& value) { value = std::bit_cast<double>(word()); }
+
+    /// Doubles, whatever the model's scalar.
+    void reals(std::vector<double>& values) {
+        values.resize(length());
+        read_as<double>(values.data(), values.size());
+    }
 
     template <class List>
     void list(List& values) {

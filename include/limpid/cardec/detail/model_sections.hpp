@@ -29,6 +29,7 @@ void archive_sections(Sections& sections, AnyModel& model) {
         bytes.real(model.network.branches[hvg].squash.strength);
         bytes.real(model.network.clustering.kernel.width);
         bytes.real(model.network.clustering.kernel.power);
+        bytes.reals(model.network.clustering.kernel.log_priors);
     });
     auto& boost = model.scaling.of_branch[hvg].boost;
     sections.section("boosts", IfUnknown::refuse, boost.size() > 0, [&](auto& bytes) { bytes.matrix(boost); });
@@ -82,6 +83,8 @@ void check_embedding(const Model<T>& model) {
     const nn::StudentKernel& kernel = model.network.clustering.kernel;
     const double squash = model.network.branches[hvg].squash.strength;
     require(model.gain.lift >= 0 && squash >= 0 && kernel.width > 0 && kernel.power > 0, damaged_model);
+    require(kernel.log_priors.empty() || kernel.log_priors.size() == model.network.clustering.clusters(),
+            damaged_model);
     const Matrix<T>& boost = model.scaling.of_branch[hvg].boost;
     require(n_rows(boost) == 0 || n_cols(boost) == model.genes[hvg].size(), damaged_model);
 }

@@ -86,6 +86,8 @@ public:
         for (std::size_t i = 0; i < labels.size(); ++i) old_numbers[by_size.labels[i]] = labels[i];
         Autoencoder<T>& net = fit_.network;
         net.set_centroids(take_rows<T>(net.parameters.value(net.clustering.centroids), old_numbers));
+        std::vector<double>& log_priors = net.clustering.kernel.log_priors;
+        if (!log_priors.empty()) log_priors = take(log_priors, old_numbers);
         net.parameters.free_gradients();
         return {std::move(fit_), std::move(embedding_)};
     }
