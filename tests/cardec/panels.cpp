@@ -46,8 +46,9 @@ TEST_CASE("cells that lack genes are embedded from the same values as they were 
     CHECK(support::largest_difference(projected.size_factors, cells.size_factors) < 1e-4);
     for (const std::size_t branch : {cardec::hvg, cardec::lvg}) {
         const auto weights = model.network.parameters.value(model.network.branches[branch].input().weights);
-        const Matrix<float> trained =
-            multiply(load_branch<float>(branch, genes, cells, options).values.by_cell, weights);
+        const Matrix<float> trained = multiply(
+            load_branch<float>(branch, genes, cells, options, model.scaling.of_branch[branch].boost).values.by_cell,
+            weights);
         const std::size_t last = cells.size() - 1;
         const std::span embedded(&projected.values(last, model.projection_start(branch)), weights.cols);
         CHECK(support::largest_difference(view(trained).row(last), embedded) < 1e-3);

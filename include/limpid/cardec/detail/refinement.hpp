@@ -93,10 +93,10 @@ public:
     }
 
 private:
-    /// The paper's p, and where the graph gave a cell a cluster, half that. Clusters in a graph may have any shape,
+    /// The paper's p, and where the graph gave a cell a cluster, mostly that. Clusters in a graph may have any shape,
     /// and the loss then rounds them so that their centroids tell them apart.
     Matrix<T> target() const {
-        constexpr double share_of_graph = 0.5;  // the rest lets the network overrule it
+        constexpr double share_of_graph = 0.8;  // the rest lets the network overrule it
         Matrix<T> p = nn::target_distribution<T>(memberships_);
         for (std::size_t i = 0; i < graph_labels_.size(); ++i) {
             if (graph_labels_[i] == no_label) continue;

@@ -133,15 +133,18 @@ private:
     }
 
     /// A gentle matching misses a wide gap, and a bold one can force a likeness on a lone type. The evidence is the
-    /// geometric mean of theirs.
+    /// geometric mean of theirs, in which the gentle one counts as at least half of the bold.
     Trial trial_on(const Matrix<T>& points, const Pca<T>& within) const {
         constexpr double least = 0.01;  // any less is none
         const std::vector<T> weights = signal_weights<T>(within.variances, 1);
         const Matrix<T> signal = within.scores * as_array(weights);
         Trial trial{.round = round_on(points, within, 0)};
-        const auto bold = evidence_for(trial.round.members, signal);
+        trial.evidence = evidence_for(trial.round.members, signal);
         const auto gentle = evidence_for(round_on(points, within, options_.rounds - 1).members, signal);
-        trial.evidence = vector_of(xt::sqrt(xt::maximum(as_array(bold), least) * xt::maximum(as_array(gentle), least)));
+        for (std::size_t b = 0; b < gentle.size(); ++b) {
+            const double bold = std::max(trial.evidence[b], least);
+            trial.evidence[b] = std::sqrt(bold * std::max(gentle[b], bold / 2));
+        }
         return trial;
     }
 
