@@ -30,15 +30,15 @@ TEST_CASE("the twin loss follows its formula, in which another group's items cou
     CHECK(nn::twin_loss<double>(pairs, 0.1, 1, gradient) == doctest::Approx(expected));
 }
 
-TEST_CASE("the mixing loss follows its formula, and is 0 where the neighbours are as wanted") {
-    const double own_share = score(0, 1) / (score(0, 1) + score(0, 2));
-    const Matrix<double> wanted{{0.5, 0.5}, {0, 0}, {1, 0}};
-    const double expected = 0.5 * std::log(0.5 / own_share) + 0.5 * std::log(0.5 / (1 - own_share));
+TEST_CASE("the mixing loss follows its formula, and never pushes another group away") {
+    const double share = score(0, 2) / (score(0, 1) + score(0, 2));
+    const Matrix<double> wanted{{0.5, 0.5}, {1, 0}, {1, 0}};
+    const double expected = 0.5 * std::log(0.5 / share) - 0.5 + share;
     auto gradient = zeros<double>(3, 3);
     CHECK(nn::mixing_loss<double>(pairs, wanted, 1, gradient) == doctest::Approx(expected).epsilon(1e-3));
     CHECK(gradient(0, 1) > 0);
     CHECK(gradient(0, 2) < 0);
-    CHECK(support::largest_difference(view(gradient).row(2), std::vector<double>(3)) < 1e-9);
+    CHECK(support::largest_difference(view(gradient).row(1), std::vector<double>(3)) < 1e-9);
 }
 
 }  // namespace pair_loss_tests

@@ -75,11 +75,11 @@ inline Partition most_stable_partition(const Graph& graph, std::uint64_t seed = 
     return std::move(found[detail::most_like_the_others(found)]);
 }
 
-/// The most stable partition of the points' neighbour graph, with overlapping clusters merged, and islands added.
+/// The most stable partition of the points' neighbour graph, with a cluster for each island too.
 template <class T>
 Partition choose_partition(In<T> points, std::uint64_t seed = default_seed) {
     const Matrix<std::uint32_t> nearest = detail::neighbours_for_clustering<T>(points);
-    Partition stable = merged_where_overlapping<T>(points, most_stable_partition(neighbour_graph(nearest), seed));
+    Partition stable = most_stable_partition(neighbour_graph(nearest), seed);
     // Half the neighbours, weights that weaken stray edges, and a high resolution let a handful of points stand alone.
     const auto closest = view(nearest).col_range(0, n_cols(nearest) / 2 + 1);
     const Graph close = neighbour_graph(closest, EdgeWeights::shared_neighbours);

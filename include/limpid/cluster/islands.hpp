@@ -24,7 +24,7 @@ template <class T>
 bool lie_apart(In<T> points, std::span<const std::uint32_t> one, std::span<const std::uint32_t> other) {
     constexpr std::size_t fewest_points = 5;  // fewer are taken for outliers
     constexpr double least_deviations = 4.5;  // the tip of a cloud or of a path has under 4
-    constexpr double least_radii = 1.5;       // trades rare types missed against slight variants split off
+    constexpr double least_radii = 1.35;      // trades rare types missed against slight variants split off
     if (std::min(one.size(), other.size()) < fewest_points) return false;
     const Separation separation = separation_of<T>(points, one, other);
     return separation.in_deviations > least_deviations && separation.in_radii > least_radii;

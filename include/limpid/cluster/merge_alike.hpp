@@ -1,6 +1,6 @@
 #pragma once
 
-// Modularity cuts any cloud of points into pieces. These join such pieces again.
+// Modularity cuts any cloud of points into pieces. This joins such pieces again.
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include <limpid/cluster/detail/separation.hpp>
 #include <limpid/cluster/partition.hpp>
 #include <limpid/core/detail/expressions.hpp>
 #include <limpid/core/detail/labels.hpp>
@@ -75,29 +74,6 @@ Partition merged_where_alike(In<T> scores, Partition partition) {
         if (merger.cost > 0) return partition;
         partition = detail::merged(std::move(partition), merger);
     }
-}
-
-/// Merges clusters that have no valley between them and whose means lie within each other, the nearest first. A long
-/// path keeps its pieces, since their means lie further apart.
-template <class T>
-Partition merged_where_overlapping(In<T> points, Partition partition) {
-    constexpr double most_deviations = 3.5;  // the halves of an evenly filled stretch lie sqrt(12) apart
-    constexpr double most_radii = 1.2;       // trades a type cut in two against neighbouring types merged
-    while (partition.count > 1) {
-        const auto members = detail::members_by_label(partition.labels, partition.count);
-        std::vector<detail::Merger> nearest(partition.count);
-        detail::for_tasks(partition.count, [&](std::size_t later) {
-            for (std::uint32_t earlier = 0; earlier < later; ++earlier) {
-                const auto [deviations, radii] = detail::separation_of<T>(points, members[later], members[earlier]);
-                const double cost = std::max(deviations / most_deviations, radii / most_radii);
-                if (cost < nearest[later].cost) nearest[later] = {static_cast<std::uint32_t>(later), earlier, cost};
-            }
-        });
-        const detail::Merger merger = std::ranges::min(nearest, {}, &detail::Merger::cost);
-        if (merger.cost > 1) break;
-        partition = detail::merged(std::move(partition), merger);
-    }
-    return partition;
 }
 
 }  // namespace limpid

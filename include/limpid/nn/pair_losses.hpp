@@ -51,11 +51,12 @@ double twin_loss(const Pairs<T>& pairs, double outsider_weight, double scale, Vi
     });
 }
 
-/// Each row's soft neighbours must come from the groups in the shares e that are `wanted`, n x groups:
-///   P_ij ~ exp(s_ij / temperature) for j != i,   h_ig = sum_{j in g} P_ij,   loss_i = sum_g e_ig log(e_ig / h_ig).
+/// Each row's soft neighbours must come from each other group in at least the share e that is `wanted`, n x groups:
+///   P_ij ~ exp(s_ij / temperature) for j != i,   h_ig = sum_{j in g} P_ij,   loss_i = sum_g e log(e / h) - e + h,
+/// over the groups with h < e. So it draws groups together, and never pushes them apart.
 template <class T>
 double mixing_loss(const Pairs<T>& pairs, In<T> wanted, double scale, View<T> d_similarities) {
-    constexpr T least_share = 1e-4;  // added to e and h, which bounds the pull towards a group that is far away
+    constexpr T least_share = 1e-4;  // added to h, which bounds the pull towards a group that is far away
     constexpr T shut_out = -1e4;     // an item's score with itself
     const std::size_t n = pairs.group.size();
     const auto sharpness = static_cast<T>(1 / pairs.temperature);
@@ -69,8 +70,10 @@ double mixing_loss(const Pairs<T>& pairs, In<T> wanted, double scale, View<T> d_
         T mean_pull = 0;
         for (std::size_t g = 0; g < wanted.cols; ++g) {
             const T share = pulls[g];
-            loss += wanted[i][g] * std::log((wanted[i][g] + least_share) / share);
-            pulls[g] = wanted[i][g] / share;
+            const T least = wanted[i][g];
+            const bool falls_short = g != pairs.group[i] && share < least;
+            pulls[g] = falls_short ? least / share - 1 : 0;
+            if (falls_short) loss += least * std::log(least / share) - least + share;
             mean_pull += pulls[g] * (share - least_share);
         }
         for (std::size_t j = 0; j < n; ++j) p[j] *= mean_pull - pulls[pairs.group[j]];

@@ -3,8 +3,9 @@
 // The losses that compare the twins (twins.hpp) of a minibatch, by the cosines of their HVG embeddings:
 // - The twin loss. Each twin must pick out the other among the cells of its own family of batches. Neither noise, depth
 //   nor the batch can help with that, so the encoder learns to ignore them.
-// - The mixing loss. A twin's neighbours must come from the families, and from the levels of each factor, in the same
-//   shares as the cells of its states do. So the encoder drops what offsets cannot remove, and is never asked to mix
+// - The mixing loss. A twin's neighbours must come from the families, and from the levels of each factor, in at least
+// the
+//   shares that the cells of its states do. So the encoder drops what offsets cannot remove, and is never asked to mix
 //   what the states keep apart.
 
 #include <algorithm>

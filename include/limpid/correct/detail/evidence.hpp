@@ -3,7 +3,7 @@
 // Whether a batch has cells like the others'. Soft k-means matches every batch to something, and offsets would then
 // merge a type that one batch has alone into its nearest neighbour. A batch effect leaves the differences between a
 // batch's own states as they were, so those must recur in the states that they were matched to:
-//   evidence = covariance / sqrt(variance * gap^2).
+//   evidence = (covariance / variance) (variance / gap^2)^(3/8).
 // The covariance is between the batch's means in the states and the others' means there. The variance is the larger of
 // the two sides', and the gap is the mean distance between them. A lone type has no differences that recur, and two
 // species have many, however wide their gap.
@@ -68,6 +68,7 @@ inline double sum_of_products(const Matrix<double>& a, const Matrix<double>& b, 
 
 /// From the means of a group and of all the others.
 inline double evidence_between(const Matching& own, const Matching& others) {
+    constexpr double gap_power = 0.375;          // trades two unlike lines merged against protocols far apart left so
     constexpr double cells_for_half_weight = 3;  // the mean of fewer is mostly noise
     const auto cells = [](const Matching& side) { return sum_of(side.mass.data(), side.mass.size()) + tiny_mass; };
     const auto variance = [&](const Matching& side) {
@@ -76,8 +77,10 @@ inline double evidence_between(const Matching& own, const Matching& others) {
     const Matrix<double> matched = own.mass * others.mass / (others.mass + cells_for_half_weight);
     const double covariance = sum_of_products(own.scores, others.scores, matched) / cells(own);
     const Matrix<double> gap = weighted_mean(own.probe - others.probe, matched);
-    const double scale = std::max(variance(own), variance(others)) * dot(gap.data(), gap.data(), gap.size());
-    return scale > 0 ? covariance / std::sqrt(scale) : 0;
+    const double squared_gap = dot(gap.data(), gap.data(), gap.size());
+    const double larger = std::max(variance(own), variance(others));
+    if (larger <= 0 || squared_gap <= 0) return 0;
+    return covariance / larger * std::pow(larger / squared_gap, gap_power);
 }
 
 /// Of each group.
@@ -105,7 +108,7 @@ inline std::vector<double> evidence_of(const Matching& batches, const Levels& fa
 inline double trust_from(double evidence) {
     // Real lone types and sorted samples reach about the first. Two species, nuclei and very shallow cells pass the
     // second.
-    constexpr double none = 0.21;
+    constexpr double none = 0.23;
     constexpr double full = 0.31;
     return std::clamp((evidence - none) / (full - none), 0.0, 1.0);
 }
