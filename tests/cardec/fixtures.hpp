@@ -2,6 +2,7 @@
 
 // The simulated study that most tests of CarDEC share, and its fit, which is made once.
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -97,6 +98,25 @@ inline Csr<> on_panels(const cardec::Design& design) {
         out.end_cell();
     };
     return limpid::detail::transform_cells(usual_study().counts(), usual.genes, keep_measured);
+}
+
+/// The share of a gene's molecules that `by_another_protocol` keeps, which is about a half.
+inline double capture_of(std::uint32_t gene) { return std::min(0.5 * std::exp(0.8 * Random(6, gene).normal()), 1.0); }
+
+inline AnyCounts by_another_protocol(const AnyCounts& counts) {
+    const auto thin = [](Csr<>& out, std::size_t cell, const auto& genes, const auto& values) {
+        Random random(5, cell);
+        for (std::size_t j = 0; j < genes.size(); ++j) {
+            const double rate = capture_of(genes[j]);
+            float kept = 0;
+            for (int molecule = 0; molecule < static_cast<int>(values[j]); ++molecule) {
+                kept += random.uniform() < rate ? 1 : 0;
+            }
+            if (kept > 0) out.push(genes[j], kept);
+        }
+        out.end_cell();
+    };
+    return AnyCounts(limpid::detail::transform_cells(counts, counts.n_genes(), thin));
 }
 
 /// Cells with the usual study's genes and one count each, of which one is negative.

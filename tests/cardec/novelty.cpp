@@ -35,22 +35,6 @@ struct WithoutOneType {
     }
 };
 
-/// Each gene's molecules are kept at a rate of its own, of about a half.
-AnyCounts by_another_protocol(const AnyCounts& counts) {
-    const auto thin = [](Csr<>& out, std::size_t cell, const auto& genes, const auto& values) {
-        Random random(5, cell);
-        for (std::size_t j = 0; j < genes.size(); ++j) {
-            const double rate = 0.5 * std::exp(0.8 * Random(6, genes[j]).normal());
-            float kept = 0;
-            for (int molecule = 0; molecule < static_cast<int>(values[j]); ++molecule)
-                kept += random.uniform() < rate ? 1 : 0;
-            if (kept > 0) out.push(genes[j], kept);
-        }
-        out.end_cell();
-    };
-    return AnyCounts(limpid::detail::transform_cells(counts, counts.n_genes(), thin));
-}
-
 TEST_CASE("a type that the model has not seen is novel, and known ones are not, however shallow or distorted") {
     const WithoutOneType reference;
     const auto asked = WithoutOneType::cells_where([](auto batch, auto) { return batch == 2; });

@@ -59,6 +59,8 @@ struct Model {
     // The correction
     Matrix<T> axes;                    ///< HVGs x dimensions: the principal axes, on which cells find their states
     correct::Corrector<T> correction;  ///< of projected cells
+    /// States x HVGs: the rates that a new batch's boosts raise it to. Without them it gets no boosts.
+    Matrix<T> state_rates = {};
     /// As in Design. A batch that was added later may have no_label, or lie past the end: its condition is unknown.
     std::vector<std::uint32_t> condition;
 

@@ -24,7 +24,7 @@ struct Corrector {
     Matrix<T> offsets;      ///< pairs x projected width, the centre included
     Matrix<T> state_means;  ///< states x projected width, about the centre
     std::vector<T> centre;  ///< the mean of the study's corrected cells
-    double ridge = 10;      ///< cells that a new batch needs in a state before half of its own offset there is believed
+    double ridge = 2;       ///< cells that a new batch needs in a state before half of its own offset there is believed
 
     std::size_t n_batches() const { return n_rows(finder.shifts); }
     std::size_t n_states() const { return finder.states.size(); }

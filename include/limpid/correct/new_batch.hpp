@@ -67,6 +67,15 @@ public:
     /// Gives every state the same offset.
     void set_shift(const std::vector<T>& shift) { store(shift, repeated(shift)); }
 
+    /// Removing the batch's mean suits one with the study's mix of types, and removing nothing but the study's centre
+    /// suits any other. The start that leaves the cells more legible wins.
+    Likeness fit() {
+        const Likeness from_nothing = fit_from(corrector_.centre);
+        const Likeness from_mean = fit_from(mean_row<T>(projected_));
+        return from_nothing.exceeds(from_mean) ? fit_from(corrector_.centre) : from_mean;
+    }
+
+private:
     /// Finds the cells' states and the offsets in turn, starting from `shift`.
     Likeness fit_from(const std::vector<T>& shift) {
         constexpr int rounds = 5;  // fixed, with no test of convergence
@@ -80,7 +89,6 @@ public:
         return likeness;
     }
 
-private:
     struct StateTotals {
         std::vector<T> mass;  // m
         Matrix<T> sums;       // S, about the study's centre
@@ -172,15 +180,16 @@ void centre_new_batch(Corrector<T>& corrector, std::size_t batch, In<T> projecte
 template <class T>
 bool fit_new_batch(Corrector<T>& corrector, std::size_t batch, In<T> projected, double depth) {
     detail::NewBatch<T> added(corrector, batch, projected);
-    // Removing the batch's mean suits one with the study's mix of types, and removing nothing but the study's centre
-    // suits any other. The start that leaves the cells more legible wins.
-    const detail::Likeness from_nothing = added.fit_from(corrector.centre);
-    detail::Likeness likeness = added.fit_from(detail::mean_row<T>(projected));
-    if (from_nothing.exceeds(likeness)) likeness = added.fit_from(corrector.centre);
-
+    const detail::Likeness likeness = added.fit();
     const bool joined = corrector.n_states() > 1 && likeness.holds(depth);  // one state is like anything
     if (!joined) added.set_shift(corrector.centre);
     return joined;
+}
+
+/// Fits the offsets of a batch that has joined again, after its cells' projection has changed.
+template <class T>
+void refit_new_batch(Corrector<T>& corrector, std::size_t batch, In<T> projected) {
+    detail::NewBatch<T>(corrector, batch, projected).fit();
 }
 
 }  // namespace limpid::correct

@@ -10,6 +10,7 @@
 
 #include <limpid/cardec/add_batch.hpp>
 #include <limpid/cardec/detail/autoencoder_fit.hpp>
+#include <limpid/cardec/detail/boosts.hpp>
 #include <limpid/cardec/detail/least_squares.hpp>
 #include <limpid/cardec/detail/profiles.hpp>
 #include <limpid/cardec/detail/projector.hpp>
@@ -93,6 +94,10 @@ Assembled<T> assemble_model(Clustered<T> refined, const FitInput& input) {
                    .gain = fit.gain,
                    .network = std::move(fit.network)};
     model.profiles = profiles_of<T>(model, fit.cells.counts, refined.embedding, input.options.seed);
+    if (!model.scaling.within_batches) {
+        const Matrix<T>& boosts = model.scaling.of_branch[hvg].boost;
+        model.state_rates = state_rates_of(fit.cells, model.genes[hvg], found.offsets.members(), boosts);
+    }
     // The correction comes last, since it is stored in the projection that the rest of the model defines.
     Matrix<T> projected = Projector<T>(model, fit.cells.panels()).all(fit.cells.counts, fit.cells.batch).values;
     model.correction = correct::make_corrector(found.offsets, std::move(found.finder), std::move(projected));

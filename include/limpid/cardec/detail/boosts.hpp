@@ -2,12 +2,14 @@
 
 // A protocol captures each gene at its own rate. That scales how the gene varies within a state too, which no offset
 // can undo, so each batch's counts of the HVGs are first multiplied by a boost that evens the rates out.
+// A model keeps the boosted rates of its states, and a new batch is raised to those.
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <set>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -29,7 +31,7 @@ Partition likeliest_states(const Csr<T>& members, std::size_t n_batches) {
         const auto shares = members.counts(i);
         labels[i] = members.genes(i)[std::ranges::max_element(shares) - shares.begin()] % states;
     }
-    return numbered_by_size(std::move(labels));
+    return {std::move(labels), states};
 }
 
 /// Batches x `genes`: 1 where all of a batch's cells measured the gene, and otherwise 0.
@@ -46,20 +48,57 @@ Matrix<T> measured_by_batch(const TrainingCells& cells, const std::vector<std::u
     return flags;
 }
 
+/// Of a gene whose capture in a batch is `factor` times the usual one, as far as the `trust` in the batch goes.
+template <class T>
+T boost_for(T factor, double trust = 1) {
+    constexpr double most_boost = 8;  // beyond that a gene is off in the batch, and its few counts are strays
+    return static_cast<T>(std::min(std::pow(factor, -trust), most_boost));
+}
+
+/// It borrows the `cells` and the `columns`.
+template <class T>
+CountData<T> counts_by_batch(const TrainingCells& cells, std::span<const std::uint32_t> columns) {
+    return {.counts = cells.counts, .columns = columns, .size_factors = cells.size_factors, .groups = cells.batch};
+}
+
 /// Batches x `genes`, from the cells' states and the `trust` in each batch, as the correction has them so far.
 template <class T>
 Matrix<T> boosts_of(const TrainingCells& cells, const std::vector<std::uint32_t>& genes, const Csr<T>& members,
                     const std::vector<double>& trust) {
-    constexpr double most_boost = 8;  // beyond that a gene is off in the batch, and its few counts are strays
     const std::vector<std::uint32_t> columns = columns_of(genes, cells.counts.n_genes());
-    const CountData<T> data{
-        .counts = cells.counts, .columns = columns, .size_factors = cells.size_factors, .groups = cells.batch};
+    const Partition states = numbered_by_size(likeliest_states(members, cells.n_batches).labels);
     const Totals<T> totals =
-        group_totals(data, likeliest_states(members, cells.n_batches), measured_by_batch<T>(cells, genes));
+        group_totals(counts_by_batch<T>(cells, columns), states, measured_by_batch<T>(cells, genes));
     Matrix<T> boosts = shrunk_factor(totals.observed, totals.expected);
     for (std::size_t b = 0; b < cells.n_batches; ++b) {
-        for (T& x : view(boosts).row(b)) x = static_cast<T>(std::min(std::pow(x, -trust[b]), most_boost));
+        for (T& x : view(boosts).row(b)) x = boost_for(x, trust[b]);
     }
+    return boosts;
+}
+
+/// States x `genes`: the boosted counts of a cell whose size factor is 1. `boosts` may be empty.
+template <class T>
+Matrix<T> state_rates_of(const TrainingCells& cells, const std::vector<std::uint32_t>& genes, const Csr<T>& members,
+                         const Matrix<T>& boosts) {
+    const std::vector<std::uint32_t> columns = columns_of(genes, cells.counts.n_genes());
+    Matrix<T> factors = measured_by_batch<T>(cells, genes);
+    if (boosts.size() > 0) factors /= boosts;
+    const Partition states = likeliest_states(members, cells.n_batches);
+    Matrix<T> rates = pseudobulk_log_rates(counts_by_batch<T>(cells, columns), states, factors);
+    exp_each(rates.data(), rates.size());
+    return rates;
+}
+
+/// One row: the boosts that raise the cells of one batch, whose groups are all 0, to the `rates` of their `states`. No
+/// gene is lowered: an excess may be added to it, by ambient RNA or a type that the model has not seen, and the offsets
+/// take that out without flattening the gene.
+template <class T>
+Matrix<T> boosts_towards(const Matrix<T>& rates, const CountData<T>& cells, const Partition& states) {
+    const Matrix<T> observed = pseudobulk_counts(cells, n_cols(rates), states);
+    const Matrix<T> expected = rates * transposed<T>(exposures(cells, 1, states));
+    const Matrix<T> votes = vote_weights<T>(observed + expected);
+    Matrix<T> boosts = shrunk_factor(column_sums<T>(observed * votes), column_sums<T>(expected * votes));
+    for (T& x : boosts) x = std::max<T>(boost_for(x), 1);
     return boosts;
 }
 

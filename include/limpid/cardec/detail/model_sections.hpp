@@ -32,7 +32,10 @@ void archive_sections(Sections& sections, AnyModel& model) {
         bytes.reals(model.network.clustering.kernel.log_priors);
     });
     auto& boost = model.scaling.of_branch[hvg].boost;
-    sections.section("boosts", IfUnknown::refuse, boost.size() > 0, [&](auto& bytes) { bytes.matrix(boost); });
+    sections.section("boosts", IfUnknown::refuse, boost.size() + model.state_rates.size() > 0, [&](auto& bytes) {
+        bytes.matrix(boost);
+        bytes.matrix(model.state_rates);
+    });
     sections.section("conditions", IfUnknown::carry, !model.condition.empty(), [&](auto& bytes) {
         bytes.list(model.condition);
         bytes.names(model.condition_names);
@@ -85,14 +88,23 @@ void check_embedding(const Model<T>& model) {
     require(model.gain.lift >= 0 && squash >= 0 && kernel.width > 0 && kernel.power > 0, damaged_model);
     require(kernel.log_priors.empty() || kernel.log_priors.size() == model.network.clustering.clusters(),
             damaged_model);
+}
+
+template <class T>
+void check_boosts(const Model<T>& model) {
     const Matrix<T>& boost = model.scaling.of_branch[hvg].boost;
+    require(n_rows(boost) <= model.n_batches(), damaged_model);
     require(n_rows(boost) == 0 || n_cols(boost) == model.genes[hvg].size(), damaged_model);
+    if (model.state_rates.size() == 0) return;
+    check_shape(model.state_rates, model.correction.n_states(), model.genes[hvg].size());
+    for (const T rate : model.state_rates) require(rate >= 0 && std::isfinite(rate), damaged_model);
 }
 
 /// The rest of the model has been checked.
 template <class T>
 void check_sections(const Model<T>& model) {
     check_embedding(model);
+    check_boosts(model);
     check_profiles(model);
     check_calibration(model);
     const std::size_t conditions = model.condition_names.empty() ? model.n_batches() : model.condition_names.size();
