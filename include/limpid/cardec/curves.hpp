@@ -6,7 +6,7 @@
 
 namespace limpid::cardec::curves {
 
-/// The HVG branch, on reconstruction alone.
+/// The HVG branch, before there are clusters.
 inline constexpr std::string_view pretraining = "pretraining";
 /// The autoencoder, with the clustering loss.
 inline constexpr std::string_view refinement = "refining clusters";

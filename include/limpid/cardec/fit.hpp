@@ -4,7 +4,7 @@
 //
 //   choose_cells        the cells to train on                             detail/training_cells.hpp
 //   start_autoencoder   their genes, the batch correction, first weights  detail/autoencoder_fit.hpp
-//   Pretraining         the HVG branch, on reconstruction                 detail/pretraining.hpp
+//   Pretraining         the HVG branch, on reconstruction and twins       detail/pretraining.hpp
 //   Refinement          centroids, and the clustering loss                detail/refinement.hpp
 //   assemble_model      a Model that can embed any cell                   detail/assemble.hpp
 //   CountTraining       each branch's count model, and its calibration    detail/count_training.hpp

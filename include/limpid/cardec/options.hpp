@@ -36,7 +36,7 @@ struct Options {
 
     bool scale_within_batches = false;  ///< the paper's z-scores, in place of offsets between like cells
     double clip = 10;                   ///< of z-scores; 0 for none
-    double variance_floor = 1;          ///< added to each gene's variance, in units of the mean variance
+    double variance_floor = 0.7;        ///< added to each gene's variance, in units of the mean variance
     correct::Options correction = {};   ///< of those offsets
 
     std::size_t hidden = 128;     ///< units in a hidden layer

@@ -51,8 +51,8 @@ namespace detail {
 inline void warn_of_batches_apart(const io::Strings& names, Record& record) {
     if (names.empty()) return;
     record.warnings.push_back(
-        {"batch_apart", fmt::format("No cells like those of the other batches were found in {}, so they were left "
-                                    "uncorrected. What sets them apart may be biology or technique.",
+        {"batch_apart", fmt::format("No cells like those of the other batches were found in {}, so they were "
+                                    "corrected little or not at all. What sets them apart may be biology or technique.",
                                     io::listed(names))});
 }
 

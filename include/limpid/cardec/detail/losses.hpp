@@ -44,9 +44,7 @@ struct ReconstructionLoss {
     /// weighted loss.
     template <class T>
     double backward(View<T> out, In<T> target, std::size_t n_rows, std::size_t n_genes) const {
-        constexpr double per_gene_with_gain = 0.2;  // more would keep the depth, which twins are there to drop
-        const double per_gene = has_gain ? per_gene_with_gain : 1 / static_cast<double>(n_genes);
-        const double scale = per_gene / static_cast<double>(n_rows);
+        const double scale = 1 / static_cast<double>(has_gain ? n_rows : n_rows * n_genes);
         return scale * nn::squared_error<T>(out, target, scale * weight, out);
     }
 };

@@ -74,7 +74,7 @@ void scale_all(View<T> weights, double factor) {
 /// out.
 template <class T>
 void balance(const Branch& branch, nn::Parameters<T>& parameters) {
-    constexpr double factor = 4;  // trades new genes heard against a new mix of the components
+    constexpr double factor = 2.5;  // trades new genes heard against a new mix of the components
     scale_all(parameters.value(branch.encoder.layers().front().weights), factor);
     scale_all(parameters.value(branch.encoder.layers().back().weights), 1 / factor);
     scale_all(parameters.value(branch.decoder.layers().front().weights), 1 / factor);

@@ -1,8 +1,9 @@
 #pragma once
 
 // The losses that compare the twins (twins.hpp) of a minibatch, by the cosines of their HVG embeddings:
-// - The twin loss. Each twin must pick out the other among the cells of its own family of batches. Neither noise, depth
-//   nor the batch can help with that, so the encoder learns to ignore them.
+// - The twin loss. Each twin must pick out the other chiefly among the cells of its own family of batches. Neither
+// noise,
+//   depth nor the batch is much help with that, so the encoder learns to ignore them.
 // - The mixing loss. A twin's neighbours must come from the families, and from the levels of each factor, in at least
 // the
 //   shares that the cells of its states do. So the encoder drops what offsets cannot remove, and is never asked to mix
@@ -130,7 +131,7 @@ public:
 private:
     double twin_loss(In<T> cosines, const std::vector<std::uint32_t>& family, View<T> d_cosines) const {
         constexpr double twin_temperature = 0.25;  // a lower one spreads tight clusters
-        constexpr double outsider_weight = 0.02;   // not 0, since among many families a cell may be alone in its own
+        constexpr double outsider_weight = 0.2;    // not 0, since among many families a cell may be alone in its own
         const double per_cell = 1 / static_cast<double>(cosines.rows);
         const nn::Pairs<T> pairs{cosines, family, twin_temperature};
         return per_cell * nn::twin_loss<T>(pairs, outsider_weight, per_cell * weights_.twin, d_cosines);

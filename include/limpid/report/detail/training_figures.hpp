@@ -25,13 +25,13 @@ struct TrainingStage {
     const char* caption;
 };
 
-inline constexpr const char* reconstruction_caption =
-    "The reconstruction error. It starts from the PCA, so it should stay within a few percent.";
+inline constexpr const char* autoencoder_caption =
+    "The twin loss, or without twins the reconstruction error. It should fall a little, or stay level.";
 inline constexpr const char* likelihood_caption = "The negative log-likelihood of a count. It should fall.";
 
 /// In the order of the fit.
-inline constexpr std::array training_stages{TrainingStage{cardec::curves::pretraining, reconstruction_caption},
-                                            TrainingStage{cardec::curves::refinement, reconstruction_caption},
+inline constexpr std::array training_stages{TrainingStage{cardec::curves::pretraining, autoencoder_caption},
+                                            TrainingStage{cardec::curves::refinement, autoencoder_caption},
                                             TrainingStage{cardec::curves::hvg_counts, likelihood_caption},
                                             TrainingStage{cardec::curves::lvg_counts, likelihood_caption}};
 
