@@ -18,7 +18,7 @@ struct AutoencoderCase {
     std::vector<std::uint32_t> batch = alternating();
     std::vector<std::uint32_t> families{0, 1};
     std::vector<std::vector<std::uint32_t>> factors{{1, 0}, {0, 0}};
-    std::vector<double> trust{1, 0.6};
+    std::vector<double> trust{1, 1};
     std::vector<double> size_factors = std::vector<double>(n, 2);
     GeneScaling<double> scaling = gene_scaling<double>({{n}, zeros<double>(1, 131), zeros<double>(1, 131)});
 

@@ -133,6 +133,17 @@ inline constexpr std::size_t most_hidden_units = 4096;
 /// The largest z-score under `Options::clip`.
 inline double ceiling_of(double clip) { return clip > 0 ? clip : INFINITY; }
 
+/// The fields of correct::Options.
+template <class AnyOptions, class Visit>
+void for_each_correction_field(AnyOptions& o, const Visit& visit) {
+    visit("correction-rounds", o.rounds, "rounds of finding states and offsets");
+    visit("states", o.states, "the most cell states");
+    visit("ridge", o.ridge, "shrinks each state's own offset, as a share of the cells expected there");
+    visit("softness", o.softness, "of the states");
+    visit("diversity", o.diversity, "favours states that mix batches");
+    visit("least-trust", o.least_trust, "1 corrects even a batch with no cells like the others'");
+}
+
 /// The fields of a schedule, under names that start with its `stage`.
 template <class AnySchedule, class Visit>
 void for_each_schedule_field(const std::string& stage, AnySchedule& schedule, const Visit& visit) {
@@ -169,12 +180,7 @@ void for_each_field(AnyOptions& o,
           "z-scores within batches, in place of offsets between like cells");
     visit("clip", o.clip, "of z-scores; 0: none");
     visit("variance-floor", o.variance_floor, "added to each gene's variance, in units of the mean variance");
-    visit("correction-rounds", o.correction.rounds, "rounds of finding states and offsets");
-    visit("states", o.correction.states, "the most cell states");
-    visit("ridge", o.correction.ridge, "shrinks each state's own offset, as a share of the cells expected there");
-    visit("softness", o.correction.softness, "of the states");
-    visit("diversity", o.correction.diversity, "favours states that mix batches");
-    visit("least-trust", o.correction.least_trust, "1 corrects even a batch with no cells like the others'");
+    detail::for_each_correction_field(o.correction, visit);
 
     visit("hidden", o.hidden, "hidden units");
     visit("dimensions", o.dimensions, "of the embedding");

@@ -167,7 +167,7 @@ AutoencoderFit<T> start_autoencoder(const TrainingCells& cells, const Design& de
         gain = gain_for(median(lengths), options.radius);
         std::ranges::transform(lengths, gains.begin(), [&](T length) { return gain.of(length); });
         start_as_pca<T>(network, hvg, {correction.axes, correction.finder.weights}, options.seed);
-        add_squash(network, options.radius);
+        add_squash(network, options.radius, correction.scores);
     } else {
         network.draw_weights(hvg, options.seed);
     }

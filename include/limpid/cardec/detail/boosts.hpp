@@ -19,6 +19,7 @@
 #include <limpid/cardec/detail/training_cells.hpp>
 #include <limpid/cluster/partition.hpp>
 #include <limpid/core/detail/labels.hpp>
+#include <limpid/core/detail/statistics.hpp>
 
 namespace limpid::cardec::detail {
 
@@ -55,6 +56,21 @@ T boost_for(T factor, double trust = 1) {
     return static_cast<T>(std::min(std::pow(factor, -trust), most_boost));
 }
 
+/// How far from 1 a batch's `factors` can lie by technique, which the genes with more than the mean `expected` count
+/// show. Where those agree with the other batches', a few that do not are the markers of a type that was matched to its
+/// neighbour.
+template <class T>
+T widest_factor(std::span<const T> factors, std::span<const T> expected) {
+    constexpr double medians = 5;  // of the absolute logarithms; over three standard deviations of a normal
+    const T plenty = std::min(static_cast<T>(sum_of(expected.data(), expected.size()) / expected.size()),
+                              std::ranges::max(expected));
+    std::vector<double> departures;
+    for (std::size_t j = 0; j < factors.size(); ++j) {
+        if (expected[j] >= plenty) departures.push_back(std::abs(std::log(factors[j])));
+    }
+    return static_cast<T>(std::exp(medians * median(departures)));
+}
+
 /// It borrows the `cells` and the `columns`.
 template <class T>
 CountData<T> counts_by_batch(const TrainingCells& cells, std::span<const std::uint32_t> columns) {
@@ -71,7 +87,8 @@ Matrix<T> boosts_of(const TrainingCells& cells, const std::vector<std::uint32_t>
         group_totals(counts_by_batch<T>(cells, columns), states, measured_by_batch<T>(cells, genes));
     Matrix<T> boosts = shrunk_factor(totals.observed, totals.expected);
     for (std::size_t b = 0; b < cells.n_batches; ++b) {
-        for (T& x : view(boosts).row(b)) x = boost_for(x, trust[b]);
+        const T widest = widest_factor<T>(view(boosts).row(b), view(totals.expected).row(b));
+        for (T& x : view(boosts).row(b)) x = boost_for(std::clamp(x, 1 / widest, widest), trust[b]);
     }
     return boosts;
 }

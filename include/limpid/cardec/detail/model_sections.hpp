@@ -24,13 +24,14 @@ namespace limpid::cardec::detail {
 /// Writes each section with a SectionWriter, or reads it with a SectionReader.
 template <class Sections, class AnyModel>
 void archive_sections(Sections& sections, AnyModel& model) {
-    sections.section("embedding", IfUnknown::refuse, model.network.branches[hvg].squash.strength > 0, [&](auto& bytes) {
-        bytes.real(model.gain.lift);
-        bytes.real(model.network.branches[hvg].squash.strength);
-        bytes.real(model.network.clustering.kernel.width);
-        bytes.real(model.network.clustering.kernel.power);
-        bytes.reals(model.network.clustering.kernel.log_priors);
-    });
+    sections.section("embedding", IfUnknown::refuse, !model.network.clustering.kernel.log_priors.empty(),
+                     [&](auto& bytes) {
+                         bytes.real(model.gain.lift);
+                         bytes.real(model.network.branches[hvg].squash.strength);
+                         bytes.real(model.network.clustering.kernel.width);
+                         bytes.real(model.network.clustering.kernel.power);
+                         bytes.reals(model.network.clustering.kernel.log_priors);
+                     });
     auto& boost = model.scaling.of_branch[hvg].boost;
     sections.section("boosts", IfUnknown::refuse, boost.size() + model.state_rates.size() > 0, [&](auto& bytes) {
         bytes.matrix(boost);

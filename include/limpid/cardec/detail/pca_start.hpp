@@ -4,13 +4,16 @@
 // a pair of units, since relu(v) - relu(-v) = v; value d takes units 2 d and 2 d + 1. Any further units keep their
 // random input weights and get output weights of 0, so that they are heard once training needs them.
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
 #include <limpid/cardec/autoencoder.hpp>
+#include <limpid/core/detail/expressions.hpp>
 #include <limpid/core/matrix.hpp>
+#include <limpid/core/vector_math.hpp>
 
 namespace limpid::cardec::detail {
 
@@ -81,10 +84,23 @@ void balance(const Branch& branch, nn::Parameters<T>& parameters) {
     scale_all(parameters.value(branch.output.weights), factor);
 }
 
-/// Squashes the HVG embedding, in which a typical cell has the length `radius`. The decoder makes up for that.
+/// The number of directions that the signal in centred principal components fills, (sum v)^2 / sum v^2, for their
+/// variances v above the least.
 template <class T>
-void add_squash(Autoencoder<T>& net, double radius) {
-    constexpr double strength = 3;  // at that length; trades graded signals against mixing
+double signal_dimensions(const Matrix<T>& scores) {
+    const std::vector<double> squares = vector_of(xt::sum(xt::square(xt::cast<double>(scores)), {0}));
+    const std::vector<double> signal = vector_of(as_array(squares) - std::ranges::min(squares));
+    const double spread = dot(signal.data(), signal.data(), signal.size());
+    return spread > 0 ? std::pow(sum_of(signal.data(), signal.size()), 2) / spread : 1;
+}
+
+/// Squashes the HVG embedding, in which a typical cell has the length `radius`; the decoder makes up for that. Among
+/// many directions a cell's length tells mostly of its quality, but along a single one it is the signal itself. So the
+/// squash grows with the directions that the `scores` fill.
+template <class T>
+void add_squash(Autoencoder<T>& net, double radius, const Matrix<T>& scores) {
+    constexpr double strongest = 4;  // at that length, where the embedding is by then nearly a sphere
+    const double strength = std::clamp(signal_dimensions(scores) - 1, 0.0, strongest);
     Branch& branch = net.branches[hvg];
     branch.squash.strength = strength / (radius * radius);
     scale_all(net.parameters.value(branch.decoder.layers().front().weights), std::sqrt(1 + strength));
