@@ -28,7 +28,7 @@ TEST_CASE("a count model stops when held-back molecules gain no more, although i
     options.weight_penalty = 0;
     const auto curve_of = [&] { return integrated(small, options).curves.at(std::string(cardec::curves::hvg_counts)); };
     const nn::Curve watched = curve_of();
-    CHECK(watched.validation.size() < 50);
+    CHECK(watched.validation.size() < options.counts.epochs / 2);
     options.held_back = 0;
     options.counts.plateau.stop_patience = 0;
     const nn::Curve unwatched = curve_of();

@@ -76,7 +76,7 @@ struct Options {
     bool own_counts = true;         ///< blend a cell's own count into its denoised one, as far as the model misses it
     /// Of each count model.
     nn::Schedule counts = {.minibatch = 128,
-                           .rate = 0.025,
+                           .rate = 0.01,
                            .epochs = 16,
                            .steps = 400,
                            .anneal = true,

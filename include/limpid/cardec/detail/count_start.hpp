@@ -94,7 +94,7 @@ Targets<T> as_targets(const Matrix<T>& log_rates) {
 template <class T>
 void start_from_rates(CountModel<T>& model, In<T> embedding, const Partition& pseudobulks, const Matrix<T>& log_rates,
                       std::uint64_t seed) {
-    constexpr double ridge = 1;        // there may be fewer pseudobulks than hidden units
+    constexpr double ridge = 30;       // trades detail against the noise of the pseudobulks, which may be few
     constexpr T first_dispersion = 4;  // a coefficient of variation of a half, beyond Poisson's
     aim_units<T>(model, embedding, seed);
     Matrix<T> mean_units =

@@ -16,6 +16,7 @@
 #include <limpid/cardec/detail/calibrator.hpp>
 #include <limpid/cardec/detail/count_data.hpp>
 #include <limpid/cardec/detail/count_groups.hpp>
+#include <limpid/cardec/detail/count_scale.hpp>
 #include <limpid/cardec/detail/count_start.hpp>
 #include <limpid/cardec/detail/count_step.hpp>
 #include <limpid/cardec/detail/held_back.hpp>
@@ -48,6 +49,7 @@ public:
           columns_(columns_of(genes(), so_far_.model.n_genes())),
           groups_(so_far_.cells, options),
           molecules_(so_far_, options),
+          input_factors_(scale_input()),
           penalty_(options.weight_penalty / static_cast<double>(so_far_.cells.size() * genes().size())),
           trained_(started(design)),
           trainer_(trained_.model.parameters, so_far_.cells.size(), options.counts, options.seed) {}
@@ -74,6 +76,7 @@ public:
 
     Assembled<T> result() && {
         trained_.model.parameters.free_gradients();
+        absorb_factors(trained_.model, input_factors_);
         so_far_.model.count_models.push_back(std::move(trained_.model));
         if (!so_far_.model.calibration.empty()) {
             const Part whole{so_far_.cells.counts, so_far_.cells.size_factors};
@@ -96,6 +99,12 @@ private:
     static Assembled<T> with_calibration(Assembled<T> so_far, const Design& design, const Options& options) {
         if (so_far.model.count_models.empty()) so_far.model.calibration = start_calibration(so_far, design, options);
         return so_far;
+    }
+
+    /// From a cold start, the embedding is read as it is.
+    std::vector<T> scale_input() {
+        if (!options_.warm_start) return std::vector<T>(n_cols(molecules_.embedding), 1);
+        return set_spreads(view(molecules_.embedding), so_far_.model.dimensions());
     }
 
     CountData<T> data(const Part& cells, In<T> embedding, In<T> log_factors) const {
@@ -135,6 +144,7 @@ private:
     std::vector<std::uint32_t> columns_;
     CountGroups groups_;
     HeldBack<T> molecules_;
+    std::vector<T> input_factors_;  // of each column of the molecules' embedding
     double penalty_;
     WithBatchTerm trained_;
     nn::Trainer<T> trainer_;
