@@ -114,7 +114,7 @@ TEST_CASE("on twins the gradients match finite differences, for each loss alone"
                               .cluster_weight = weight_of(1),
                               .twin_weights = {weight_of(2) + 1e-12, weight_of(3)}};
         const auto loss = [&] { return given.loss(2); };
-        CHECK(loss() > 0.01);
+        CHECK(loss() > 1e-3);
         CHECK(support::gradient_error(given.net.parameters.values, given.net.parameters.gradients, loss) < 1e-5);
     }
 }

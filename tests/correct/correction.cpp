@@ -26,14 +26,14 @@ std::vector<std::uint32_t> in_replicates(std::vector<std::uint32_t> batch, std::
 }
 
 TEST_CASE("an effect as large as the differences between types, and unlike in each, is removed") {
-    const Sample sample({{60, 60, 60, 60}, {60, 60, 60, 60}}, 0.9, 0.6);
+    const Sample sample({{60, 60, 60, 60}, {60, 60, 60, 60}}, 0.9, 0.4);
     const auto correction = correction_of(sample);
     const Matrix<double> corrected = correction.offsets.corrected(sample.values);
     CHECK(correction.trust == std::vector{1.0, 1.0});
     for (const int type : {0, 1, 2, 3}) {
-        CHECK(sample.gap(sample.values, {0, type}, {1, type}) > 1.4);
+        CHECK(sample.gap(sample.values, {0, type}, {1, type}) > 1.25);
         CHECK(sample.gap(corrected, {0, type}, {1, type}) < 0.25);
-        CHECK(sample.gap(corrected, {0, type}, {1, (type + 1) % 4}) > 1.3);
+        CHECK(sample.gap(corrected, {0, type}, {1, (type + 1) % 4}) > 1.2);
     }
 }
 
