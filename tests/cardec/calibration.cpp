@@ -149,11 +149,33 @@ TEST_CASE("a condition's difference is kept in the type that has it, and given t
     CHECK(plain().in_type(induced, 2, 0) < 3 * plain().in_type(induced, 0, 0));
 }
 
-TEST_CASE("a new batch of an unknown condition lies between the known ones") {
+TEST_CASE("a new batch whose condition is not given keeps the level that its own counts show") {
     const Denoised unknown(usual_model(), limpid::detail::no_label);
     CHECK(all_finite(unknown.denoised));
     CHECK(unknown.in_type(induced, 4, 0) > 3 * unknown.in_type(induced, 0, 0));
-    CHECK(unknown.in_type(induced, 4, 0) < 0.9 * unknown.in_type(induced, 2, 0));
+
+    auto model = usual_model();
+    const AnyCounts untreated = select_cells(all_counts(), limpid::detail::indices_below(batch_cells));
+    cardec::add_batch(model, untreated, fitted_batches);
+    const std::vector<std::uint32_t> batch(batch_cells, fitted_batches);
+    const auto totals = cardec::detail::decoded_totals(model, cardec::embed(model, untreated, batch), batch,
+                                                       std::vector<std::uint32_t>{induced});
+    CHECK(totals[0] < 1.6 * batch_cells);
+}
+
+TEST_CASE("batches that share no type keep their own totals") {
+    const auto cells_of = [](std::uint32_t batch, std::uint32_t type) {
+        return limpid::detail::indices_where(
+            fitted_cells, [&](std::size_t i) { return base().batches()[i] == batch && base().types()[i] == type; });
+    };
+    const AnyCounts counts =
+        stack_cells({select_cells(all_counts(), cells_of(0, 0)), select_cells(all_counts(), cells_of(1, 1))});
+    std::vector<std::uint32_t> batch(cells_of(0, 0).size());
+    batch.resize(counts.n_cells(), 1);
+    const auto results = cardec::integrate(counts, {.batch = batch}, quick());
+    REQUIRE(results.batches_apart.size() == 2);
+    CHECK(xt::amax(xt::abs(xt::log(results.model.calibration.technical)))() < 0.7);
+    CHECK(xt::mean(xt::abs(xt::log(results.model.calibration.technical)))() < 0.02);
 }
 
 TEST_CASE("a few cells with much of a gene keep it, and give it to no type") {

@@ -133,7 +133,7 @@ bool add_batch(Model<T>& model, const AnyCounts& counts, std::size_t batch, std:
     } else {
         joined = added.join();
     }
-    detail::calibrate_batch(model, cells, batch, measured);
+    detail::calibrate_batch(model, cells, batch, measured, joined);
     return joined;
 }
 

@@ -127,11 +127,13 @@ std::vector<float> novelty(const Model<T>& model, const AnyCounts& counts, In<T>
     const Matrix<T> points = take_rows<T>(embedding.col_range(0, model.dimensions()), sampled);
     const Partition sets = sets_of_like_cells<T>(compared, sampled, sample, points, options.seed);
 
+    constexpr std::size_t sets_for_factors = 4;  // the factors of fewer would take up a new type too
+    const bool fits_factors = options.joined && sets.count >= sets_for_factors;
     const Partition in_sample{take(sets.labels, sampled), sets.count};
     const Matrix<float> known = known_counts(model, genes);
     SetGaps gaps(summed_sets<float>(sample, in_sample, summing_weights(whole_sample)),
                  label_sizes(in_sample.labels, sets.count), known);
-    return take(novelty_of_sets(std::move(gaps), spacing_of(known), options.joined), sets.labels);
+    return take(novelty_of_sets(std::move(gaps), spacing_of(known), fits_factors), sets.labels);
 }
 
 }  // namespace limpid::cardec

@@ -98,6 +98,11 @@ Calibration<T> start_calibration(const Assembled<T>& so_far, const Design& desig
             std::ranges::copy(kept, view(calibration.kept)[b]);
         });
     }
+    // Nothing shows that what sets a batch apart is technical.
+    for (const auto b : so_far.batches_apart) {
+        const auto whole = vector_of<T>(shrunk_factor(row_of(batches.observed, b), row_of(batches.expected, b)));
+        std::ranges::copy(whole, view(calibration.kept)[b]);
+    }
     calibration.technical = technical_factors(batches, calibration.kept);
     return calibration;
 }

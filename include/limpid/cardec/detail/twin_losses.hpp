@@ -1,13 +1,11 @@
 #pragma once
 
 // The losses that compare the twins (twins.hpp) of a minibatch, by the cosines of their HVG embeddings:
-// - The twin loss. Each twin must pick out the other chiefly among the cells of its own family of batches. Neither
-// noise,
-//   depth nor the batch is much help with that, so the encoder learns to ignore them.
-// - The mixing loss. A twin's neighbours must come from the families, and from the levels of each factor, in at least
-// the
-//   shares that the cells of its states do. So the encoder drops what offsets cannot remove, and is never asked to mix
-//   what the states keep apart.
+// - The twin loss. Each twin must pick out the other, chiefly among the cells of its own family of batches. Neither
+//   noise, depth nor the batch is much help with that, so the encoder learns to ignore them.
+// - The mixing loss. A twin's neighbours must come from the other families, and from the other levels of each factor,
+//   in at least the shares that the cells of its states do. So the encoder drops what offsets cannot remove, and is
+//   never asked to mix what the states keep apart.
 
 #include <algorithm>
 #include <cmath>

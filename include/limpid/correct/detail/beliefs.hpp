@@ -77,7 +77,7 @@ FactorSolver believed_offsets(const FactorData<T>& data, double ridge_share) {
     ridges /= as_column(data.trust) * as_column(data.trust) + tiny_trust;
     TwoWayFit fit(mass, ridges / (mass + ridges));
     const Matrix<double> beliefs = capped_beliefs(data, fit.solve<T>(data.sums, fit.ties()), ridges, gaps);
-    return {std::move(fit), mass, beliefs, data.trust};
+    return FactorSolver(std::move(fit), mass, beliefs, data.trust);
 }
 
 }  // namespace limpid::correct::detail
