@@ -69,6 +69,8 @@ TEST_CASE("without a batch effect, two neighbouring types that each batch has on
     const Matrix<double> corrected = correction_of(sample).offsets.corrected(sample.values);
     CHECK(sample.gap(corrected, {0, 3}, {1, 4}) > 0.75 * sample.gap(sample.values, {0, 3}, {1, 4}));
     CHECK(distance(corrected, sample.values) < 0.04);
+    CHECK(correction_of(Sample({{300, 100}, {100, 300}}, 0, 0)).effect < 0.3);
+    CHECK(correction_of(Sample({{300, 100}, {100, 300}}, 0.1, 0)).effect == 1);
 }
 
 TEST_CASE("a sorted sample gets the offsets of its level in a factor, which other batches show") {

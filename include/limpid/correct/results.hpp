@@ -46,6 +46,7 @@ struct Correction {
     std::vector<double> trust;
     std::vector<std::uint32_t> families;  ///< of each batch; those of one family are alike, as replicates are
     std::vector<std::vector<std::uint32_t>> factors = {};  ///< those that were given
+    double effect = 0;  ///< from 0 to 1: how clearly the batches differ by more than their mix of types
 };
 
 }  // namespace limpid::correct

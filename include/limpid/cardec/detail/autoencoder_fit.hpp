@@ -57,6 +57,7 @@ struct AutoencoderFit {
     /// Those of pretraining. They borrow this fit.
     Losses<T> losses(TwinWeights weights) const {
         Losses<T> chosen{.reconstruction = {.has_gain = gain.radius > 0}};
+        weights.mixing *= correction.effect;  // without one, it could only merge types
         if (weights.twin > 0) chosen.twins.emplace(CellStates<T>::of(correction, cells.batch), weights);
         return chosen;
     }

@@ -30,6 +30,14 @@ double variance_between(const Probe<T>& probe, const std::vector<std::size_t>& s
     return std::max(squares, 0.0) / static_cast<double>(n_rows(probe.values));
 }
 
+/// From 0 to 1: how clearly the batches differ by more than their mix of types.
+template <class T>
+double effect_shown(const Probe<T>& probe, const BatchedCells& cells) {
+    constexpr double clear = 1.5e-3;  // of a cell's noise; donors who shared one lane differ by a little more
+    const double between = variance_between(probe, label_sizes(cells.batch, cells.n_batches));
+    return between > 0 ? std::min(between / (clear * probe.noise), 1.0) : 0;
+}
+
 template <class T>
 struct Family {
     std::vector<T> mean;

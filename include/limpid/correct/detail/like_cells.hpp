@@ -118,6 +118,7 @@ private:
         centre_columns(view(raw));
         probe_ = probe_of<T>(values_, cells_, within.axes, request_.seed);
         families_ = families_of(probe_, cells_);
+        effect_ = effect_shown(probe_, cells_);
 
         Trial with_means = trial_on(raw, within);
         Trial without_means = trial_on(within.scores, within);
@@ -204,7 +205,8 @@ private:
                 .scores = std::move(scores),
                 .trust = trust_,
                 .families = families_,
-                .factors = {cells_.factors.begin(), cells_.factors.end()}};
+                .factors = {cells_.factors.begin(), cells_.factors.end()},
+                .effect = effect_};
     }
 
     const Values<T>& values_;
@@ -214,6 +216,7 @@ private:
     std::vector<double> trust_;
     // The first round sets these, unless there is only one batch.
     Levels families_ = {0};
+    double effect_ = 0;
     Probe<T> probe_;
 };
 
