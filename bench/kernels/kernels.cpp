@@ -118,7 +118,7 @@ void autoencoder_step(benchmark::State& state) {
     const Matrix<float> offsets = noise(pairs, genes);
     const std::vector<float> gains(values.n_cells(), 0.1F);
     const cardec::detail::BranchInput<float> input{
-        .values = values.view(), .members = members.view(), .offsets = offsets, .gains = gains};
+        .cells = {.values = values.view()}, .members = members.view(), .offsets = offsets, .gains = gains};
 
     const cardec::BranchShape branch{.genes = genes, .encoder_units = hidden, .decoder_units = hidden};
     cardec::Autoencoder<float> net({.branches = {branch}, .dimensions = dimensions});
