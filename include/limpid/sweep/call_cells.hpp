@@ -36,6 +36,7 @@ struct Calls {
     bool filtered = false;    ///< no empty droplets were found, so every barcode is a cell
     bool weak_knee = false;   ///< the curve has no clear knee, and a rule of thumb took its place
     std::size_t rescued = 0;  ///< cells below the knee
+    Cells added = {};         ///< those that limpid joined to given calls, ascending
 };
 
 namespace detail {
