@@ -12,7 +12,7 @@ genes <- names_of("var")
 counts <- Matrix::sparseMatrix(i = file[["X/indices"]][] + 1, p = file[["X/indptr"]][], x = file[["X/data"]][],
                                dims = c(length(genes), length(cells)), dimnames = list(genes, cells))
 facts <- data.frame(sample = category("sample"), cluster = category("cluster"),
-                    is_doublet = file[["obs/is_doublet"]][], row.names = cells)
+                    is_doublet = file[["obs/is_doublet"]][], qc_pass = file[["obs/qc_pass"]][], row.names = cells)
 study <- CreateSeuratObject(counts, meta.data = facts)
 for (name in c("cardec", "umap")) {
   points <- t(file[[paste0("obsm/X_", name)]][, ])
@@ -20,4 +20,4 @@ for (name in c("cardec", "umap")) {
   study[[name]] <- CreateDimReducObject(points, key = paste0(name, "_"), assay = "RNA")
 }
 Idents(study) <- "cluster"
-print(subset(study, is_doublet == FALSE))
+print(subset(study, is_doublet == FALSE & qc_pass == TRUE))

@@ -29,7 +29,7 @@ function(limpid_tests name)
 endfunction()
 
 limpid_tests(methods LIBRARY limpid::limpid OPTIMISATION -O1
-             FOLDERS core nn preprocess graph markers metrics cluster correct sweep cardec simulate)
+             FOLDERS core nn preprocess graph markers metrics cluster correct quality sweep cardec simulate)
 if(TARGET limpid::io)
   # These have much code and little to compute, so optimising them would cost more than it saved.
   limpid_tests(files LIBRARY limpid::io OPTIMISATION -O0 HEADERS <fmt/format.h> <nlohmann/json.hpp>

@@ -4,6 +4,7 @@
 
 #include <limpid/pipeline/run.hpp>
 
+#include "cleaning.hpp"
 #include "integration.hpp"
 
 namespace cli {
@@ -23,8 +24,8 @@ void print_sample(Terminal& terminal, const limpid::study::SampleOutcome& sample
         terminal.complain("{}: FAILED: {}", sample.name, sample.error);
         return;
     }
-    terminal.say("{}: {} cells, {} of molecules removed{}", sample.name, sample.summary->cells,
-                 percent(sample.summary->removed), sample.reused.value_or(false) ? " (unchanged)" : "");
+    terminal.say("{}: {}{}", sample.name, cleaning_text(*sample.summary),
+                 sample.reused.value_or(false) ? " (unchanged)" : "");
     terminal.print_remarks(*sample.summary, fmt::format("{}: ", sample.name));
 }
 
@@ -71,6 +72,7 @@ void add_run(Program& program) {
             "a table with sample, path, and optionally batch, condition, cells, expect_cells and your own columns")
         ->required();
     parser.add_option("-o,--output", arguments.job.folder, "a folder")->required();
+    add_library_options(parser, arguments.job.libraries);
     add_layers_option(parser, arguments.job.layers);
     arguments.integration.add_embedding_only_option(parser);
     add_method_option(parser, arguments.method);

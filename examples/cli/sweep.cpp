@@ -7,6 +7,7 @@
 #include <limpid/pipeline/sweep_file.hpp>
 #include <limpid/report/report.hpp>
 
+#include "cleaning.hpp"
 #include "methods.hpp"
 #include "program.hpp"
 
@@ -31,12 +32,35 @@ std::string shares_text(const std::vector<Item>& items, std::string Item::*name,
     return fmt::to_string(fmt::join(texts, ", "));
 }
 
+/// Who called the cells, unless limpid called them all.
+std::string callers_text(const limpid::study::SweepSummary& summary) {
+    if (summary.calls == "limpid") return "";
+    const std::size_t added = summary.cells_added.value_or(0);
+    if (added == 0) return fmt::format(" (as in {})", summary.calls);
+    return fmt::format(" ({} as in {}, and {} added by limpid)", summary.cells - added, summary.calls, added);
+}
+
+void print_cells(Terminal& terminal, const limpid::study::SweepSummary& summary) {
+    terminal.say("{} cells among {} barcodes{}, {} of them likely doublets", summary.cells, summary.barcodes,
+                 callers_text(summary), summary.doublets);
+    const auto failed = summary.qc_failed.value_or(limpid::study::FailedCells());
+    terminal.say("{} are of poor quality: {} by their mitochondrial share, {} by few molecules and {} by few genes",
+                 failed.total(), failed.high_mito, failed.few_counts, failed.few_genes);
+}
+
+void print_libraries(Terminal& terminal, const std::vector<limpid::study::LibrarySummary>& libraries) {
+    constexpr std::size_t most_lines = 16;  // the report has them all
+    for (std::size_t i = 0; i < libraries.size() && i < most_lines; ++i) {
+        terminal.say("  library {}: {}", libraries[i].name, cleaning_text(libraries[i]));
+    }
+    if (libraries.size() > most_lines) terminal.say("  and {} more libraries", libraries.size() - most_lines);
+}
+
 void print_sweep(Terminal& terminal, const limpid::study::SweepSummary& summary) {
     using Type = limpid::study::RemovedFromType;
     using Gene = limpid::study::RemovedFromGene;
-    const std::string called_by = summary.calls == "limpid" ? "" : fmt::format(" (as in {})", summary.calls);
-    terminal.say("{} cells among {} barcodes{}, {} of them likely doublets", summary.cells, summary.barcodes, called_by,
-                 summary.doublets);
+    print_cells(terminal, summary);
+    if (summary.libraries) print_libraries(terminal, *summary.libraries);
     terminal.say(
         "Removed {} of their molecules: about {:g} ambient molecules per cell ({:g} in an empty droplet), and {} bulk",
         percent(summary.removed), summary.load, summary.load_of_empties, percent(summary.beta));
@@ -78,6 +102,7 @@ void add_sweep(Program& program) {
         ->check(CLI::Range(1, 1'000'000'000));
     parser.add_option("--labels", job.labels, "a column or a file of cell types; default: find them");
     parser.add_option("--load-groups", job.load_groups, "a column, such as the well, whose groups share their soup");
+    add_library_options(parser, job.libraries);
     parser.add_flag("--fractional", job.options.fractional, "expected counts in place of integers");
     parser.add_option("--report", arguments.report, "also write this HTML report");
     add_method_option(parser, arguments.method);

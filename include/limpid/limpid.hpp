@@ -33,6 +33,7 @@
 #include <limpid/preprocess/scaling.hpp>
 #include <limpid/preprocess/sketch.hpp>
 #include <limpid/preprocess/variable_genes.hpp>
+#include <limpid/quality/quality.hpp>
 #include <limpid/simulate/assay.hpp>
 #include <limpid/simulate/study.hpp>
 #include <limpid/sweep/sweep.hpp>

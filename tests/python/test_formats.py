@@ -98,7 +98,8 @@ def test_scanpy_reads_every_output_format_alike(study, tmp_path, options):
         assert other.obs_names.equals(result.obs_names) and other.var_names.equals(result.var_names)
         assert (other.X != result.X).nnz == 0
     assert np.allclose(result.X.sum(axis=1).A1, result.obs["total_counts"], rtol=1e-4)
-    assert np.allclose(100 * result.X[:, :13].sum(axis=1).A1 / result.obs["total_counts"], result.obs["pct_counts_mt"])
+    raw = result.layers["raw"]
+    assert np.allclose(100 * raw[:, :13].sum(axis=1).A1 / raw.sum(axis=1).A1, result.obs["pct_counts_mt"])
 
 
 def set_entry(name, index, value):

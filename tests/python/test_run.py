@@ -36,7 +36,7 @@ def test_a_study_from_sheet_to_report(sheet, tmp_path):
     result = opened(out / "integrated.h5ad")
     assert set(result.obs["sample"]) == {"007", MARKUP, "b 2"} and result.obsm["X_umap"].shape == (result.n_obs, 2)
     assert list(result.obs["Dose (mg_l)"].cat.categories) == ["1.50"]
-    singlets = result[~result.obs["is_doublet"]]
+    singlets = result[~result.obs["is_doublet"] & result.obs["qc_pass"]]
     assert not result.obs["trained_on"][result.obs["is_doublet"]].any() and singlets.n_obs < result.n_obs
     assert adjusted_rand_score(singlets.obs["cell_type"], singlets.obs["cluster"]) > 0.9
 

@@ -41,7 +41,9 @@ inline study::SampleOutcome cleaned(const std::string& name, const std::vector<W
     summary.options = {{"labels", "kinds"}, {"load-groups", ""}, {"fractional", true}};
     summary.warnings = warnings;
     summary.cells = 1'234'567;
+    summary.cells_added = 31;
     summary.doublets = 89;
+    summary.qc_failed = {.high_mito = 50, .few_counts = 4, .few_genes = 3};
     summary.median_counts = 4321.5;
     summary.removed = 0.123;
     summary.load = 456;

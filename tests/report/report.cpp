@@ -84,9 +84,22 @@ TEST_CASE("the verdict follows the warnings and failures") {
 
 TEST_CASE("the tables give the summaries' numbers and options") {
     const std::string page = report::render({.samples = {cleaned("a")}, .integration = integrated()});
-    CHECK(between(page, "<td class=n>", "<") == std::vector<std::string>{"1,234,567", "89", "4,322", "12.3%", "456"});
+    CHECK(between(page, "<td class=n>", "<") ==
+          std::vector<std::string>{"1,234,567", "31", "89", "57", "4,322", "12.3%", "456"});
     CHECK(has(page, "4,000 cells of 2 batches fall into 2 clusters."));
     CHECK(has(page, "Cleaning (a)<td>limpid 9.8.7, seed 42<br><code>fractional=true, labels=kinds</code>"));
+}
+
+TEST_CASE("each library has its row, verdict and figures, under a name that stays text") {
+    study::SampleOutcome sample = cleaned("a", {{"few_cells", "Library 'b': Few."}});
+    const study::Cleaning figures = *sample.summary;
+    sample.summary->libraries = {{figures, markup}, {figures, "b", {{"few_cells", "Few."}}}};
+    const std::string page = page_of(sample);
+    CHECK_FALSE(has(page, "<q"));
+    CHECK(verdicts(page) == std::vector<std::string>{"check", "good", "check"});
+    CHECK(between(page, "<summary>", "</summary>") ==
+          std::vector<std::string>{"a, library " + escaped_markup, "a, library b"});
+    CHECK(between(page, "50 by their mitochondrial share, 4 by few molecules and 3 by few genes", "").size() == 2);
 }
 
 TEST_CASE("of many samples, forty are drawn, the doubtful first") {

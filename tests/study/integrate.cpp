@@ -96,6 +96,15 @@ TEST_CASE("doublets are not trained on when inputs spell their flags differently
     CHECK_REFUSED(study::integrate({flagged(0, 0.75, 0.0)}, embedding_only()), "obs['is_doublet'] holds '0.75'");
 }
 
+TEST_CASE("cells of poor quality are embedded, and not trained on") {
+    io::Dataset data = simulated(0);
+    io::Flags passes(batch_size, 1);
+    std::fill_n(passes.begin(), 7, 0);
+    data.obs.columns.push_back({"qc_pass", passes});
+    const auto result = study::integrate({{data}}, embedding_only());
+    CHECK(texts_of(result.data.obs.at("trained_on")) == texts_of(result.data.obs.at("qc_pass")));
+}
+
 TEST_CASE("a sketch holds only the cells trained on, and says which they were") {
     study::IntegrateRequest request = embedding_only();
     request.options.sketch = 100;

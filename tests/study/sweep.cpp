@@ -1,6 +1,7 @@
 #include <limpid/study/sweep.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "study/fixtures.hpp"
@@ -45,21 +46,48 @@ TEST_CASE("a cleaned sample outlives its input, and has the counts that the meth
     CHECK_FALSE(result.data.counts.resident());
 }
 
-TEST_CASE("each cell's columns agree with its cleaned counts") {
+TEST_CASE("each cell's total is that of its cleaned counts, and its quality that of its input") {
     const auto& data = swept_sample().data;
     const Matrix<float> clean = dense(data.counts);
+    const Matrix<float> raw = dense(swept_sample().extras.sparse_layers.at("raw"));
     for (std::size_t cell = 0; cell < data.obs.size(); cell += 37) {
-        const auto counts = view(clean).row(cell);
+        const auto counts = view(raw).row(cell);
         const double mitochondrial = total_of(counts.first(simulate::StudyModel::mitochondrial_genes));
-        CHECK(data.obs.at("total_counts").number(cell) == total_of(counts));
+        CHECK(data.obs.at("total_counts").number(cell) == total_of(view(clean).row(cell)));
+        CHECK(data.obs.at("n_genes").number(cell) == n_genes - std::ranges::count(counts, 0));
         CHECK(data.obs.at("pct_counts_mt").number(cell) == doctest::Approx(100 * mitochondrial / total_of(counts)));
     }
+}
+
+TEST_CASE("dying cells stay in the result and fail, by mitochondrial genes that only a column names") {
+    constexpr std::size_t dying = 50;
+    io::Dataset data = raw_sample();
+    Csr<> counts = load_cells(data.counts);
+    for (std::size_t j = 0; j < counts.offsets[dying]; ++j) {
+        const bool stays = counts.indices[j] < simulate::StudyModel::mitochondrial_genes;
+        counts.values[j] = stays ? 2 * counts.values[j] : std::round(counts.values[j] / 3);
+    }
+    data.hold(std::move(counts));
+    data.obs.columns.push_back(first_and_rest("in_tissue", n_raw_cells, {"1", "0"}));
+    data.var = {io::numbered("feature", n_genes), {{"name", data.var.index}}};
+    const auto result = study::sweep(data);
+    const Texts reasons = texts_of(result.data.obs.at("qc_reason"));
+    CHECK(std::count(reasons.begin(), reasons.begin() + dying, "high_mito") > 0.9 * dying);
+    CHECK(std::count(reasons.begin() + dying, reasons.end(), "") > 0.97 * (n_raw_cells - dying));
+    CHECK(result.summary.qc_failed.value().total() ==
+          std::ranges::count(texts_of(result.data.obs.at("qc_pass")), "False"));
+    CHECK(std::ranges::count(codes_of(result.summary), "poor_quality") == 1);
+
+    data.var.columns.clear();
+    CHECK(std::isnan(study::sweep(data).data.obs.at("pct_counts_mt").number(0)));
 }
 
 TEST_CASE("a sample's summary agrees with its counts, and is stored with them") {
     const auto& [data, extras, summary] = swept_sample();
     const double removed = 1 - total_of(dense(data.counts)) / total_of(dense(extras.sparse_layers.at("raw")));
     CHECK(summary.calls == "limpid");
+    CHECK(data.obs.at("called_by").text(0) == "limpid");
+    CHECK_FALSE(summary.libraries.has_value());
     CHECK(summary.barcodes == n_barcodes);
     CHECK(summary.cells == n_raw_cells);
     CHECK(removed > 0.03);

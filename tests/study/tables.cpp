@@ -34,6 +34,12 @@ TEST_CASE("pseudobulks sum each sample's singlets by cluster") {
     CHECK(tables.pseudobulks[2].cluster == 1);
 }
 
+TEST_CASE("cells of poor quality are left out of pseudobulks, and those that were not judged are not") {
+    io::Dataset data = five_cells();
+    data.obs.columns.push_back(categories("qc_pass", {"True", "", "False", "True", "True"}));
+    CHECK(study::tables(data).pseudobulks.at(0).counts == Sums{4, 1, 6});
+}
+
 TEST_CASE("a gene that a sample did not measure has no count there, rather than 0") {
     const io::Dataset data = five_cells();
     const io::Flags of_t = study::features_measured(data, dataset_of({"B", "A"}, {}));

@@ -97,6 +97,22 @@ struct Csr {
         end_cell();
     }
 
+    /// Adds a whole cell without its zeros.
+    void append_nonzero(std::span<const Index> cell_genes, std::span<const Value> cell_values) {
+        std::size_t end = n_stored();
+        indices.resize(end + cell_values.size());
+        values.resize(end + cell_values.size());
+        // Without a branch: every entry is written, and the end moves only past those that are kept.
+        for (std::size_t j = 0; j < cell_values.size(); ++j) {
+            indices[end] = cell_genes[j];
+            values[end] = cell_values[j];
+            end += cell_values[j] != 0;
+        }
+        indices.resize(end);
+        values.resize(end);
+        end_cell();
+    }
+
     /// Takes `offsets[cell + 1]` as each cell's length, turns the lengths into offsets and sizes the other arrays.
     void allocate_from_lengths() {
         for (std::size_t cell = 0; cell < n_cells(); ++cell) offsets[cell + 1] += offsets[cell];

@@ -32,6 +32,7 @@ struct RunJob {
     cardec::Options integration = {};
     std::vector<std::string> layers = {};                             ///< see study::OutputOptions
     std::function<void(const study::SampleOutcome&)> on_sample = {};  ///< called by `all` as each is finished
+    study::LibraryChoice libraries = {};                              ///< within each sample
 };
 
 namespace detail {
@@ -185,6 +186,7 @@ private:
 
     SweepJob cleaning_of(const Sample& sample) const {
         SweepJob job{.input = sample.path, .output = cleaned(sample), .cells = sample.cells, .options = job_.sweep};
+        job.libraries = job_.libraries;
         if (sample.expect_cells > 0) job.options.calling.expect_cells = sample.expect_cells;
         return job;
     }

@@ -25,6 +25,7 @@ struct SweepJob {
     std::string load_groups = {};  ///< a column of obs
     sweep::Options options = {};
     std::string fingerprint = {};  ///< stored as it is, for `run` to know the result by
+    study::LibraryChoice libraries = {};
 };
 
 namespace detail {
@@ -43,7 +44,8 @@ inline study::SweepRequest request_of(const SweepJob& job, const Settings& setti
     return {.options = job.options,
             .labels = job.labels,
             .load_groups = job.load_groups,
-            .provenance = std::move(provenance)};
+            .provenance = std::move(provenance),
+            .libraries = job.libraries};
 }
 
 /// A table of barcodes, with a warning if the matrix lacks some.
@@ -74,7 +76,7 @@ inline std::optional<study::CellCalls> read_calls(const SweepJob& job, const io:
     const Path& list = use_those_beside ? data.cell_calls : job.cells;
     if (list.empty()) return std::nullopt;
     io::Flags is_cell = io::cells_of(read_matched(list, data, warnings), data.obs.size());
-    return study::CellCalls{.is_cell = std::move(is_cell), .source = list.string()};
+    return study::CellCalls{.is_cell = std::move(is_cell), .source = list.string(), .merely_found = use_those_beside};
 }
 
 inline io::Dataset read_raw(const Path& input, const Settings& settings) {

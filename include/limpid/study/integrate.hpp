@@ -137,7 +137,7 @@ inline void keep_sketch(Study& study, const std::vector<std::uint32_t>& cells, s
 
 }  // namespace detail
 
-/// Fits a model to the inputs and places all their cells. Those that obs['is_doublet'] marks are not trained on.
+/// Fits a model to the inputs and places all their cells. Those with is_doublet or without qc_pass are not trained on.
 inline Result<IntegrationSummary> integrate(std::vector<Input> inputs, const IntegrateRequest& request = {},
                                             const Settings& settings = {}) {
     check(request);
@@ -146,7 +146,7 @@ inline Result<IntegrationSummary> integrate(std::vector<Input> inputs, const Int
     summary.fingerprint = request.provenance.fingerprint;
     const io::Path subject = detail::subject_of(inputs);
     Study study = join(std::move(inputs), DesignColumns::of(request), settings, summary);
-    study.design.held_out = io::naming(subject, [&] { return detail::doublets_of(study.data.obs); });
+    study.design.held_out = io::naming(subject, [&] { return detail::unfit_cells(study.data.obs); });
 
     const cardec::Options options = detail::with_settings(request.options, settings, study.data);
     detail::Fitted fitted = io::naming(subject, [&] { return detail::fit_study(study, options); });

@@ -83,16 +83,24 @@ struct SweepPlots {
     std::optional<std::vector<Spot>> space = {};  ///< a sample of the cells, if they have places
 };
 
-/// A cleaned sample.
-struct SweepSummary : Record {
-    std::string input = {};        ///< the file that the counts came from, if any
-    std::string fingerprint = {};  ///< see Provenance
-    std::string calls = {};        ///< who called the cells: "limpid", a column as obs['NAME'], or a list's name
+/// The cells that fail the check of quality, by obs['qc_reason'].
+struct FailedCells {
+    std::size_t high_mito = 0;
+    std::size_t few_counts = 0;
+    std::size_t few_genes = 0;
+
+    std::size_t total() const { return high_mito + few_counts + few_genes; }
+};
+
+/// What cleaning found in one library, or in several together. What 0.1 did not count is absent from its results.
+struct Cleaning {
     std::size_t barcodes = 0;
     std::size_t cells = 0;
-    std::size_t cells_below_knee = 0;  ///< called for being unlike the soup
-    double knee = 0;                   ///< the total at the knee of the rank curve
+    std::size_t cells_below_knee = 0;             ///< called for being unlike the soup
+    std::optional<std::size_t> cells_added = {};  ///< by limpid, to the calls that lay beside the matrix
+    double knee = 0;                              ///< the total at the knee of the rank curve; 0 of several libraries
     std::size_t doublets = 0;
+    std::optional<FailedCells> qc_failed = {};
     double median_counts = 0;    ///< of a cell, after cleaning
     double load = 0;             ///< ambient molecules in a typical cell's droplet
     double load_of_empties = 0;  ///< the same in an empty droplet; 0 if there were too few
@@ -102,7 +110,21 @@ struct SweepSummary : Record {
     bool converged = false;
     std::vector<RemovedFromType> types = {};  ///< the largest first
     std::vector<RemovedFromGene> most_removed = {};
-    std::optional<SweepPlots> plots = {};  ///< left out of a RunSummary
+    std::optional<SweepPlots> plots = {};  ///< of one library; left out of a RunSummary
+};
+
+/// One of the libraries of a sample.
+struct LibrarySummary : Cleaning {
+    std::string name = {};
+    std::vector<Warning> warnings = {};  ///< the sample's own list has these too, with the library's name
+};
+
+/// A cleaned sample. Over several libraries, loads are means over the cells, and beta is one over their molecules.
+struct SweepSummary : Record, Cleaning {
+    std::string input = {};        ///< the file that the counts came from, if any
+    std::string fingerprint = {};  ///< see Provenance
+    std::string calls = {};        ///< who called the cells: "limpid", a column as obs['NAME'], or a list's name
+    std::optional<std::vector<LibrarySummary>> libraries = {};  ///< those with cells, if the matrix has several
 };
 
 /// A batch and its number of cells.

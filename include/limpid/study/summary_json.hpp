@@ -81,16 +81,20 @@ void for_each_key(Is<SweepPlots> auto& plots, const auto& key) {
     key("space", plots.space);
 }
 
-void for_each_key(Is<SweepSummary> auto& summary, const auto& key) {
-    for_each_key(part<Record>(summary), key);
-    key("input", summary.input);
-    key("fingerprint", summary.fingerprint);
-    key("calls", summary.calls);
+void for_each_key(Is<FailedCells> auto& failed, const auto& key) {
+    key("high_mito", failed.high_mito);
+    key("few_counts", failed.few_counts);
+    key("few_genes", failed.few_genes);
+}
+
+void for_each_key(Is<Cleaning> auto& summary, const auto& key) {
     key("barcodes", summary.barcodes);
     key("cells", summary.cells);
     key("cells_below_knee", summary.cells_below_knee);
+    key("cells_added", summary.cells_added);
     key("knee", summary.knee);
     key("doublets", summary.doublets);
+    key("qc_failed", summary.qc_failed);
     key("median_counts", summary.median_counts);
     key("load", summary.load);
     key("load_of_empties", summary.load_of_empties);
@@ -101,6 +105,21 @@ void for_each_key(Is<SweepSummary> auto& summary, const auto& key) {
     key("types", summary.types);
     key("most_removed", summary.most_removed);
     key("plots", summary.plots);
+}
+
+void for_each_key(Is<LibrarySummary> auto& library, const auto& key) {
+    for_each_key(part<Cleaning>(library), key);
+    key("name", library.name);
+    key("warnings", library.warnings);
+}
+
+void for_each_key(Is<SweepSummary> auto& summary, const auto& key) {
+    for_each_key(part<Record>(summary), key);
+    for_each_key(part<Cleaning>(summary), key);
+    key("input", summary.input);
+    key("fingerprint", summary.fingerprint);
+    key("calls", summary.calls);
+    key("libraries", summary.libraries);
 }
 
 void for_each_key(Is<BatchSize> auto& batch, const auto& key) {

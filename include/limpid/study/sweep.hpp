@@ -2,24 +2,30 @@
 
 // The job of `limpid sweep`: a raw sample to its cleaned cells.
 
+#include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include <limpid/dataset/format.hpp>
+#include <limpid/study/detail/cleaned_counts.hpp>
 #include <limpid/study/detail/known.hpp>
-#include <limpid/study/detail/summarise_sweep.hpp>
 #include <limpid/study/detail/sweep_fields.hpp>
-#include <limpid/study/detail/swept.hpp>
+#include <limpid/study/detail/sweep_libraries.hpp>
+#include <limpid/study/detail/swept_sample.hpp>
 #include <limpid/study/job.hpp>
+#include <limpid/study/libraries.hpp>
 #include <limpid/sweep/sweep.hpp>
 
 namespace limpid::study {
 
 /// Which barcodes are cells, and who says so.
 struct CellCalls {
-    io::Flags is_cell = {};   ///< of each barcode; empty to have limpid call the cells
-    std::string source = {};  ///< for SweepSummary::calls
+    io::Flags is_cell = {};     ///< of each barcode; empty to have limpid call the cells
+    std::string source = {};    ///< for SweepSummary::calls
+    bool merely_found = false;  ///< a quantifier made them, and the default estimator adds its own confident ones
 };
 
 /// How to clean a sample, and what is known of it.
@@ -30,6 +36,7 @@ struct SweepRequest {
     std::optional<io::Groups> given_labels = {};  ///< of each barcode, in place of a column; `labels` then names them
     std::string load_groups = {};                 ///< a column of obs; by default 'bc1_well', else patches of tissue
     Provenance provenance = {};
+    LibraryChoice libraries = {};
 };
 
 /// The options that the result records.
@@ -39,7 +46,9 @@ inline io::Json options_of(const SweepRequest& request) {
                               {"fractional", request.options.fractional},
                               {"expect-cells", request.options.calling.expect_cells},
                               {"labels", request.labels},
-                              {"load-groups", request.load_groups}};
+                              {"load-groups", request.load_groups},
+                              {"library", request.libraries.column},
+                              {"one-library", request.libraries.one}};
     return with_fields(choices, request.options);
 }
 
@@ -51,47 +60,77 @@ inline CellCalls calls_in(const io::Table& obs) {
     return {.is_cell = cells_called_in(*column), .source = fmt::format("obs['{}']", column->name)};
 }
 
-/// Keeps the cells of `data`, and gives them their cleaned counts and the result's other fields.
-inline Result<SweepSummary> swept_result(io::Dataset data, const Swept& swept, SweepSummary summary) {
-    const SweepResults& results = *swept.results;
-    const std::size_t width = data.var.size();
-    io::keep_cells(data, results.calls.cells);
-    for (io::Column& column : cell_columns(swept)) put(data.obs, std::move(column), summary.notes);
-    for (io::Column& column : gene_columns(swept, width)) put(data.var, std::move(column), summary.notes);
-    summarise_sweep(summary, swept, places_of(data));
+/// For obs['called_by'].
+inline std::string_view caller_of(const CellCalls& calls) {
+    if (calls.is_cell.empty()) return "limpid";
+    return calls.merely_found ? "quantifier" : "user";
+}
 
-    io::Extras extras;
-    extras.sparse_layers["raw"] = data.counts;
+inline Given given_of(const io::Dataset& data, const Features& genes, const CellCalls& calls,
+                      const SweepRequest& request) {
+    Given given{
+        .is_cell = calls.is_cell,
+        .may_add_cells = calls.merely_found && request.options.estimator == sweep::Estimator::anchored,
+        .labels = request.given_labels ? *request.given_labels : named_or_usual(data.obs, request.labels, "celltype"),
+        .load_groups = named_or_usual(data.obs, request.load_groups, "bc1_well"),
+        .places = places_of(data),
+        .mitochondrial = mitochondrial_among(genes, data.var)};
+    for (const std::size_t size : {given.is_cell.size(), given.labels.labels.size()}) {
+        expect(size == 0 || size == data.obs.size(), "cell calls and labels must have one entry for each barcode");
+    }
+    return given;
+}
+
+/// Fits each library of a plan, or else the matrix as one.
+inline std::shared_ptr<const SweptSample> sweep_sample(const SweepInput& input, const SweepPlan& plan) {
+    if (!plan.libraries.empty()) return std::make_shared<const SweptSample>(LibrarySweeper(input, plan).all(), true);
+    std::vector<SweptLibrary> whole;
+    whole.push_back(sweep_library(input));
+    return std::make_shared<const SweptSample>(std::move(whole), false);
+}
+
+/// `raw` holds the cells alone.
+inline io::Extras extras_of(const SweptSample& sample, const FittedGenes& genes, const AnyCounts& raw,
+                            const SweepSummary& summary) {
+    const auto log_likelihood = [](const SweepResults& results) { return results.convergence.log_likelihood; };
+    io::Extras extras{.uns_arrays = arrays_of_uns(sample, genes)};
+    extras.sparse_layers["raw"] = raw;
     extras.uns["limpid"] = stored_record(summary);
-    extras.uns["beta_hat"] = results.mixture.beta;
-    extras.uns["loglike"] = results.convergence.log_likelihood;
-    extras.uns_arrays.push_back(type_profiles(swept, width));
-    data.counts = cleaned_counts(swept, data.counts);
-    return {std::move(data), std::move(extras), std::move(summary)};
+    extras.uns["beta_hat"] = sample.beta();
+    extras.uns["loglike"] = sample.mean(log_likelihood, SweptSample::cells_in);
+    return extras;
 }
 
 }  // namespace detail
 
-/// Calls the cells of a raw sample and removes their contamination. Features of other types pass through untouched.
+/// Calls the cells of a raw sample, removes their contamination and judges their quality, library by library. Features
+/// of other types pass through untouched.
 inline Result<SweepSummary> sweep(io::Dataset data, SweepRequest request = {}, const Settings& settings = {}) {
     io::check_annotations_fit(data);
-    detail::Features genes = detail::features_of(data, settings.feature_type);
-    io::Groups labels =
-        request.given_labels ? std::move(*request.given_labels) : detail::labels_in(data.obs, request.labels);
-    CellCalls calls = request.calls ? std::move(*request.calls) : detail::calls_in(data.obs);
-    const sweep::Known known{.is_cell = std::move(calls.is_cell),
-                             .labels = std::move(labels.labels),
-                             .load_groups = detail::load_groups_in(data, request.load_groups),
-                             .mitochondrial = detail::mitochondrial_among(genes.symbols)};
+    const detail::Features genes = detail::features_of(data, settings.feature_type);
+    const CellCalls calls = request.calls ? std::move(*request.calls) : detail::calls_in(data.obs);
+    const detail::Given given = detail::given_of(data, genes, calls, request);
     const sweep::Options options = detail::with_settings(request.options, settings, data);
-    const auto fit = [&] { return detail::fit_sample(std::move(genes), known, labels.names, options); };
-    const detail::Swept swept = detail::beside_held_input(data.bytes_held, fit);
-
     auto summary = detail::begin_summary<SweepSummary>("sweep", options_of(request), request.provenance, settings);
     summary.input = data.source.string();
     summary.fingerprint = request.provenance.fingerprint;
     summary.calls = calls.source;
-    return detail::swept_result(std::move(data), swept, std::move(summary));
+
+    const detail::SweepInput input{genes, given, options};
+    const auto plan =
+        detail::plan_sweep(input, find_libraries(data.obs, request.libraries), request.libraries, summary);
+    const auto sample = detail::beside_held_input(data.bytes_held, [&] { return detail::sweep_sample(input, plan); });
+    detail::summarise_sample(summary, *sample, genes);
+
+    const detail::FittedGenes fitted{genes.places, data.var.size()};
+    io::keep_cells(data, sample->rows);
+    for (io::Column& column : detail::cell_columns(*sample, given.labels.names, detail::caller_of(calls))) {
+        put(data.obs, std::move(column), summary.notes);
+    }
+    for (io::Column& column : detail::gene_columns(*sample, fitted)) put(data.var, std::move(column), summary.notes);
+    io::Extras extras = detail::extras_of(*sample, fitted, data.counts, summary);
+    data.counts = detail::cleaned_counts(sample, genes, data.counts);
+    return {std::move(data), std::move(extras), std::move(summary)};
 }
 
 }  // namespace limpid::study

@@ -1,7 +1,7 @@
 #pragma once
 
 // The job behind the tables of `limpid run`: each cluster's marker genes, and each sample's counts summed by cluster.
-// Both come from the counts in X, which are not batch-corrected, and leave out the doublets.
+// Both come from the counts in X, which are not batch-corrected, and leave out doublets and cells of poor quality.
 
 #include <algorithm>
 #include <cmath>
@@ -56,16 +56,6 @@ inline io::Flags features_measured(const io::Dataset& study, const io::Dataset& 
 
 namespace detail {
 
-/// The ascending cells of each sample that are not doublets.
-inline std::vector<std::vector<std::uint32_t>> singlets_by_sample(const io::Groups& samples, const io::Table& obs) {
-    const io::Flags is_doublet = doublets_of(obs);
-    std::vector<std::uint32_t> labels = samples.labels;
-    for (std::size_t cell = 0; cell < labels.size(); ++cell) {
-        if (is_doublet[cell] != 0) labels[cell] = no_label;
-    }
-    return members_by_label(labels, samples.names.size());
-}
-
 /// Over the ascending `cells`. Clusters without cells keep their rows, so that a row is a cluster's number.
 inline GroupSums sums_by_cluster(const AnyCounts& counts, const std::vector<std::uint32_t>& cells,
                                  const io::Column& clusters) {
@@ -113,12 +103,13 @@ inline Tables tables(const io::Dataset& result, const std::vector<io::Flags>& me
 
     Tables made{.genes = {detail::take(result.gene_ids(), genes.places), genes.symbols}, .samples = samples.names};
     for (const io::Flags& of_sample : measured) made.measured.push_back(detail::take(of_sample, genes.places));
-    const auto singlets = detail::singlets_by_sample(samples, result.obs);
+    const auto cells =
+        detail::members_by_label(detail::labels_of_fit_cells(samples.labels, result.obs), samples.names.size());
     const auto same_genes = detail::indices_below(genes.places.size());
     GroupSums of_study(clusters.n_values(), genes.places.size());
-    for (std::size_t s = 0; s < singlets.size(); ++s) {
-        detail::notify(settings.progress, {"summing by cluster", s, singlets.size()});
-        const GroupSums of_sample = detail::sums_by_cluster(genes.counts, singlets[s], clusters);
+    for (std::size_t s = 0; s < cells.size(); ++s) {
+        detail::notify(settings.progress, {"summing by cluster", s, cells.size()});
+        const GroupSums of_sample = detail::sums_by_cluster(genes.counts, cells[s], clusters);
         of_study.add(of_sample, same_genes);
         for (std::size_t k = 0; k < of_sample.cells.size(); ++k) {
             if (of_sample.cells[k] > 0) made.pseudobulks.push_back(detail::pseudobulk_of(of_sample, s, k));

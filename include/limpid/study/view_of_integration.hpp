@@ -41,7 +41,8 @@ inline std::vector<Colouring> other_colourings(const ResultSample& sample, const
 
 inline std::vector<std::vector<std::string>> marker_names(const ResultSample& sample) {
     constexpr std::size_t markers_shown = 8;  // about one line of the table
-    const GroupSums sums = group_sums(sample.data.counts, sample.clusters.labels, sample.clusters.names.size());
+    const auto clusters = labels_of_fit_cells(sample.clusters.labels, sample.data.obs);
+    const GroupSums sums = group_sums(sample.data.counts, clusters, sample.clusters.names.size());
     std::vector<std::vector<std::string>> names;
     for (const auto& markers : marker_genes(sums, {.count = markers_shown})) {
         auto& of_cluster = names.emplace_back();

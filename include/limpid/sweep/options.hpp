@@ -62,12 +62,11 @@ void for_each_field(AnyOptions& o,
     visit("published-iterations", o.published.most_iterations, "published: the most iterations");
 }
 
-/// What the caller knows of the barcodes or genes. Each list may be left empty.
+/// What the caller knows of the barcodes. Each list may be left empty.
 struct Known {
-    std::vector<std::uint8_t> is_cell = {};        ///< of each barcode; the others are left out
-    std::vector<std::uint32_t> labels = {};        ///< each barcode's type, from 0; no_type where there is none
-    std::vector<std::uint32_t> load_groups = {};   ///< likewise its well or patch (see `patches`), which shares a load
-    std::vector<std::uint8_t> mitochondrial = {};  ///< of each gene
+    std::vector<std::uint8_t> is_cell = {};       ///< of each barcode; the others are left out
+    std::vector<std::uint32_t> labels = {};       ///< each barcode's type, from 0; no_type where there is none
+    std::vector<std::uint32_t> load_groups = {};  ///< likewise its well or patch (see `patches`), which shares a load
     bool may_add_cells = false;  ///< `is_cell` holds another tool's calls, which limpid's confident ones join
 };
 

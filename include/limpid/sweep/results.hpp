@@ -35,10 +35,9 @@ struct Results {
 
     // One for each of `calls.cells`:
     std::vector<CellFit> fits = {};
-    std::vector<std::uint32_t> keys = {};          ///< names its random draws
-    std::vector<float> raw_totals = {};            ///< molecules before cleaning
-    std::vector<float> totals = {};                ///< molecules after cleaning
-    std::vector<float> mitochondrial_totals = {};  ///< those of them in the genes of `Known::mitochondrial`
+    std::vector<std::uint32_t> keys = {};  ///< names its random draws
+    std::vector<float> raw_totals = {};    ///< molecules before cleaning
+    std::vector<float> totals = {};        ///< molecules after cleaning
 
     // One for each gene, over the cells:
     std::vector<double> raw_gene_totals = {};  ///< molecules before cleaning
@@ -54,22 +53,6 @@ struct Results {
 
 namespace detail {
 
-/// Adds a cell without its zeros.
-inline void append_kept(Csr<>& out, std::span<const std::uint32_t> genes, std::span<const float> kept) {
-    std::size_t end = out.n_stored();
-    out.indices.resize(end + kept.size());
-    out.values.resize(end + kept.size());
-    // Without a branch: every entry is written, and the end moves only past those that are kept.
-    for (std::size_t j = 0; j < kept.size(); ++j) {
-        out.indices[end] = genes[j];
-        out.values[end] = kept[j];
-        end += kept[j] > 0;
-    }
-    out.indices.resize(end);
-    out.values.resize(end);
-    out.end_cell();
-}
-
 /// Cells [first, last) of the results' calls.
 template <class T>
 Csr<> cleaned_block(const AnyCounts& counts, const Results<T>& results, std::size_t first, std::size_t last) {
@@ -80,7 +63,7 @@ Csr<> cleaned_block(const AnyCounts& counts, const Results<T>& results, std::siz
     visit_chosen(counts, barcodes, [&](std::size_t i, const auto& genes, const auto& values) {
         const auto kept = clean(read(genes, values), results.fits[first + i], results.keys[first + i]);
         if (i == 0) out.reserve_like(kept.size(), barcodes.size());
-        append_kept(out, genes, kept);
+        out.append_nonzero(genes, kept);
     });
     return out;
 }

@@ -36,8 +36,7 @@ Results<T> results_of(Sample&& sample, SketchFit<T>&& model, Outcomes&& outcomes
                        .trust = model.trust,
                        .cleaning = cleaning_for(sample.census, options),
                        .fits = std::move(outcomes.cells.fits),
-                       .totals = std::move(outcomes.cells.totals),
-                       .mitochondrial_totals = std::move(outcomes.cells.mitochondrial_totals)};
+                       .totals = std::move(outcomes.cells.totals)};
     for (const auto barcode : results.calls.cells) {
         results.keys.push_back(sample.census.keys[barcode]);
         results.raw_totals.push_back(static_cast<float>(sample.census.totals[barcode]));

@@ -24,9 +24,17 @@ struct Steps {
     study::IntegrationOutcome integration;
 };
 
+inline void drop_plots(study::IntegrationSummary& summary) { summary.plots.reset(); }
+
+inline void drop_plots(study::SweepSummary& summary) {
+    summary.plots.reset();
+    if (!summary.libraries) return;
+    for (study::LibrarySummary& library : *summary.libraries) library.plots.reset();
+}
+
 template <class Summary>
 study::Outcome<Summary> without_plots(study::Outcome<Summary> outcome) {
-    if (outcome.summary) outcome.summary->plots.reset();
+    if (outcome.summary) drop_plots(*outcome.summary);
     return outcome;
 }
 

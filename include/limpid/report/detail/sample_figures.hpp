@@ -1,6 +1,6 @@
 #pragma once
 
-// The figures of one cleaned sample, from its summary. Each is empty if the summary has nothing for it to show.
+// The figures of one cleaned library, from its summary. Each is empty if the summary has nothing for it to show.
 
 #include <algorithm>
 #include <cmath>
@@ -162,7 +162,7 @@ inline std::string space_figure(const std::vector<study::Spot>& spots) {
                    .caption = "The share of molecules removed from each spot."});
 }
 
-inline std::string sample_figures(const study::SweepSummary& summary) {
+inline std::string sample_figures(const study::Cleaning& summary) {
     const study::SweepPlots plots = summary.plots.value_or(study::SweepPlots());
     return grid({rank_curve_figure(plots.rank_curve), histogram_figure(plots.removed_histogram),
                  types_figure(summary.types), genes_figure(summary.most_removed),

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <string>
+#include <vector>
 
 #include <fmt/format.h>
 
@@ -17,13 +18,16 @@ namespace limpid::report::detail {
 /// Every warning does, but that about some cells left without counts: the rest of their sample is sound.
 inline bool casts_doubt(const Warning& warning) { return warning.code != "emptied_cells"; }
 
-inline bool is_doubtful(const study::Record& record) { return std::ranges::any_of(record.warnings, casts_doubt); }
+inline bool is_doubtful(const std::vector<Warning>& warnings) { return std::ranges::any_of(warnings, casts_doubt); }
+
+inline std::string verdict_on(const std::vector<Warning>& warnings) {
+    if (is_doubtful(warnings)) return element("span", "! Check", "verdict check");
+    return element("span", "✓ Looks good", "verdict good");
+}
 
 template <class Summary>
 std::string verdict(const study::Outcome<Summary>& outcome) {
-    if (outcome.failed()) return element("span", "✗ Failed", "verdict failed");
-    if (is_doubtful(*outcome.summary)) return element("span", "! Check", "verdict check");
-    return element("span", "✓ Looks good", "verdict good");
+    return outcome.failed() ? element("span", "✗ Failed", "verdict failed") : verdict_on(outcome.summary->warnings);
 }
 
 /// A list of the error or of the warnings; empty if there is neither.

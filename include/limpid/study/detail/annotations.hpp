@@ -45,17 +45,32 @@ inline bool flag_in(const io::Column& column, std::string_view text) {
     return *flag;
 }
 
-/// Which cells obs['is_doublet'] marks, whatever its type; none if there is no such column. A cell whose value is
-/// missing is not a doublet.
-inline io::Flags doublets_of(const io::Table& obs) {
-    io::Flags is_doublet(obs.size());
-    const io::Column* column = obs.find("is_doublet");
-    if (column == nullptr) return is_doublet;
+/// Marks the cells whose flag in the named column, whatever its type, is `value`. The column and any flag may be
+/// missing.
+inline void mark_where(const io::Table& obs, std::string_view name, bool value, io::Flags& marks) {
+    const io::Column* column = obs.find(name);
+    if (column == nullptr) return;
     for (std::size_t cell = 0; cell < obs.size(); ++cell) {
         const std::string text = column->text(cell);
-        is_doublet[cell] = !io::spells_missing(text) && flag_in(*column, text);
+        if (!io::spells_missing(text) && flag_in(*column, text) == value) marks[cell] = 1;
     }
-    return is_doublet;
+}
+
+/// The doublets and the cells of poor quality, which stay out of training, markers and pseudobulks.
+inline io::Flags unfit_cells(const io::Table& obs) {
+    io::Flags unfit(obs.size());
+    mark_where(obs, "is_doublet", true, unfit);
+    mark_where(obs, "qc_pass", false, unfit);
+    return unfit;
+}
+
+/// Each cell's label, or no_label if it is unfit.
+inline std::vector<std::uint32_t> labels_of_fit_cells(std::vector<std::uint32_t> labels, const io::Table& obs) {
+    const io::Flags unfit = unfit_cells(obs);
+    for (std::size_t cell = 0; cell < labels.size(); ++cell) {
+        if (unfit[cell] != 0) labels[cell] = no_label;
+    }
+    return labels;
 }
 
 inline std::vector<std::string> as_vector(const io::Strings& strings) {

@@ -16,6 +16,7 @@
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/dataset/format.hpp>
 #include <limpid/dataset/table.hpp>
+#include <limpid/study/detail/barcodes.hpp>
 
 namespace limpid::study::detail {
 
@@ -73,25 +74,6 @@ inline Preparations named_preparations(const io::Table& obs, const std::vector<s
     return named;
 }
 
-/// The number that Cell Ranger puts after a barcode's bases, as in AAACCTGAGAAGGCCT-2. Other names have none.
-inline std::string_view gem_well(std::string_view barcode) {
-    constexpr std::size_t fewest_bases = 14;  // as in 10x's first chemistry
-    const std::size_t dash = barcode.find_first_not_of("ACGT");
-    if (dash < fewest_bases || dash == std::string_view::npos || barcode[dash] != '-') return {};
-    const std::string_view number = barcode.substr(dash + 1);
-    return number.find_first_not_of("0123456789") == std::string_view::npos ? number : std::string_view();
-}
-
-/// Whether every barcode has a GEM well, and not all the same one.
-inline bool has_several_wells(const io::Strings& barcodes) {
-    bool several = false;
-    for (const auto barcode : barcodes) {
-        if (gem_well(barcode).empty()) return false;
-        several = several || gem_well(barcode) != gem_well(barcodes[0]);
-    }
-    return several;
-}
-
 /// What the inputs show of their cells' batches, a row for each cell of them all. An empty text shows nothing.
 struct Clues {
     io::Strings input;
@@ -101,7 +83,7 @@ struct Clues {
     /// `obs` is of an input called `name`. If the caller gave it a `batch`, that is all that counts.
     void add(const io::Table& obs, std::string_view name, std::string_view batch) {
         const io::Column* labels = batch.empty() ? obs.find("batch") : nullptr;
-        const bool by_well = batch.empty() && has_several_wells(obs.index);
+        const bool by_well = batch.empty() && differ_in(obs.index, gem_well);
         for (std::size_t cell = 0; cell < obs.size(); ++cell) {
             input.push_back(batch.empty() ? name : batch);
             label.push_back(labels != nullptr ? labels->text(cell) : "");

@@ -4,13 +4,17 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/dataset/dataset.hpp>
 #include <limpid/dataset/format.hpp>
+#include <limpid/quality/mitochondrial.hpp>
 #include <limpid/study/detail/annotations.hpp>
 #include <limpid/sweep/sweep.hpp>
 
@@ -35,41 +39,63 @@ inline io::Flags cells_called_in(const io::Column& column) {
     return take(means_cell, answers.labels);
 }
 
-/// The named column, which must be there, or else the usual one; null if that is not there.
-inline const io::Column* named_or_usual(const io::Table& obs, const std::string& named, std::string_view usual) {
-    return named.empty() ? obs.find(usual) : &obs.at(named);
-}
-
-/// Cell types from the named column, else from obs['celltype'], else none.
-inline io::Groups labels_in(const io::Table& obs, const std::string& named) {
-    const io::Column* column = named_or_usual(obs, named, "celltype");
+/// The groups of the named column, which must be there, or else of the usual one; none if that is not there.
+inline io::Groups named_or_usual(const io::Table& obs, const std::string& named, std::string_view usual) {
+    const io::Column* column = named.empty() ? obs.find(usual) : &obs.at(named);
     return column != nullptr ? io::groups_of(*column) : io::Groups();
 }
 
-/// Each barcode's place in its tissue, or null.
-inline const io::Column* places_of(const io::Dataset& data) {
+/// Each barcode's place in its tissue, if it has one.
+inline std::optional<io::Column> places_of(const io::Dataset& data) {
     const io::Column* places = data.obsm.find("spatial");
-    return places != nullptr && places->width() >= 2 ? places : nullptr;
+    return places != nullptr && places->width() >= 2 ? std::optional(*places) : std::nullopt;
 }
 
-/// The named column, else Parse's first-round wells, else patches of tissue, else none.
-inline std::vector<std::uint32_t> load_groups_in(const io::Dataset& data, const std::string& named) {
-    if (const io::Column* column = named_or_usual(data.obs, named, "bc1_well")) return io::groups_of(*column).labels;
-    if (const io::Column* places = places_of(data)) return sweep::patches(io::matrix_of(*places));
-    return {};
+/// The groups that occur in some rows, numbered anew.
+inline io::Groups groups_among(const io::Groups& groups, std::span<const std::uint32_t> rows) {
+    if (groups.labels.empty()) return {};
+    return io::groups_of(io::categorical("", groups.names, take(groups.labels, rows)));
 }
 
-/// MT-CO1, mt-Co1 and mt:CoI, with or without a genome before them, as in GRCh38_MT-CO1.
-inline bool is_mitochondrial(std::string_view symbol) {
-    const std::size_t genome_end = symbol.rfind('_');
-    const std::string name = io::lower(genome_end == std::string_view::npos ? symbol : symbol.substr(genome_end + 1));
-    return name.starts_with("mt-") || name.starts_with("mt:");
+/// Which of the fitted genes are mitochondrial, by the index of var or by any of its columns of text.
+inline io::Flags mitochondrial_among(const Features& genes, const io::Table& var) {
+    std::vector<io::Strings> lists{genes.symbols};
+    for (const io::Column& column : var.columns) {
+        const bool is_text = std::holds_alternative<io::Strings>(column.values);
+        if (is_text) lists.push_back(io::strings_of(io::take_rows(column, genes.places)));
+    }
+    return quality::mitochondrial_genes(lists);
 }
 
-inline io::Flags mitochondrial_among(const io::Strings& symbols) {
-    io::Flags flags(symbols.size());
-    for (std::size_t g = 0; g < symbols.size(); ++g) flags[g] = is_mitochondrial(symbols[g]);
-    return flags;
-}
+/// All that is known of a sample. Each list has an entry for each barcode or fitted gene, or is empty.
+struct Given {
+    io::Flags is_cell;
+    bool may_add_cells = false;
+    io::Groups labels;
+    io::Groups load_groups;
+    std::optional<io::Column> places;
+    io::Flags mitochondrial;
+
+    /// The same of the barcodes of one library.
+    Given among(std::span<const std::uint32_t> rows) const {
+        return {.is_cell = is_cell.empty() ? io::Flags() : take(is_cell, rows),
+                .may_add_cells = may_add_cells,
+                .labels = groups_among(labels, rows),
+                .load_groups = groups_among(load_groups, rows),
+                .places = places ? std::optional(io::take_rows(*places, rows)) : std::nullopt,
+                .mitochondrial = mitochondrial};
+    }
+
+    /// Without load groups, patches of tissue take their place.
+    sweep::Known known() const {
+        sweep::Known known;
+        known.is_cell = is_cell;
+        known.may_add_cells = may_add_cells;
+        known.labels = labels.labels;
+        known.load_groups = load_groups.labels;
+        if (known.load_groups.empty() && places) known.load_groups = sweep::patches(io::matrix_of(*places));
+        return known;
+    }
+};
 
 }  // namespace limpid::study::detail

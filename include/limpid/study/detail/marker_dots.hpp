@@ -75,10 +75,9 @@ inline Expression mean_of(const Expression& sums, std::size_t n_cells) {
 }
 
 /// A dot for each of the markers in one type.
-inline std::vector<MarkerDot> dots_of_type(const Swept& swept, std::uint32_t type,
+inline std::vector<MarkerDot> dots_of_type(const AnyCounts& raw, const SweepResults& results, std::uint32_t type,
                                            const std::vector<std::uint32_t>& markers) {
-    const SweepResults& results = *swept.results;
-    const auto columns = columns_of(markers, swept.genes.places.size());
+    const auto columns = columns_of(markers, raw.n_genes());
     const auto cells = some_singlets(results, type);
     sweep::Cleaner<float> clean(results.mixture, results.cleaning);
     std::vector<MarkerDot> dots(markers.size());
@@ -92,19 +91,20 @@ inline std::vector<MarkerDot> dots_of_type(const Swept& swept, std::uint32_t typ
             add_count(dots[column].after, kept[j]);
         }
     };
-    visit_chosen(swept.genes.counts, take(results.calls.cells, cells), add_cell);
+    visit_chosen(raw, take(results.calls.cells, cells), add_cell);
     for (MarkerDot& dot : dots) dot = {mean_of(dot.before, cells.size()), mean_of(dot.after, cells.size())};
     return dots;
 }
 
 /// `types` are those with cells, the largest first.
-inline MarkerDots marker_dots(const Swept& swept, std::vector<std::uint32_t> types) {
+inline MarkerDots marker_dots(const Features& genes, const SweepResults& results, std::vector<std::uint32_t> types) {
     constexpr std::size_t most_types = 16;  // with two markers each, they fill the figure's width
     types.resize(std::min(types.size(), most_types));
-    const auto markers = best_markers(swept.results->mixture.profiles, types);
+    const auto markers = best_markers(results.mixture.profiles, types);
     std::vector<std::vector<MarkerDot>> values(types.size());
-    for_tasks(types.size(), [&](std::size_t row) { values[row] = dots_of_type(swept, types[row], markers); });
-    return {.genes = as_vector(take(swept.genes.symbols, markers)), .types = types, .values = std::move(values)};
+    for_tasks(types.size(),
+              [&](std::size_t row) { values[row] = dots_of_type(genes.counts, results, types[row], markers); });
+    return {.genes = as_vector(take(genes.symbols, markers)), .types = types, .values = std::move(values)};
 }
 
 }  // namespace limpid::study::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-// The figures by which a cleaned sample is judged.
+// The figures by which a cleaned library is judged.
 
 #include <algorithm>
 #include <cmath>
@@ -49,18 +49,17 @@ inline RemovedFromType removed_from_type(std::string_view name, std::vector<doub
 
 /// Genes are ranked by molecules removed x (share removed)^3. Molecules alone would list only the most abundant genes,
 /// and the share alone only the rarest.
-inline std::vector<RemovedFromGene> most_removed_genes(const Swept& swept) {
+inline std::vector<RemovedFromGene> most_removed_genes(const io::Strings& symbols, const std::vector<double>& removed,
+                                                       const std::vector<double>& totals) {
     constexpr std::size_t most_genes = 15;  // the rows of one figure
     constexpr double weight_of_share = 3;
     constexpr double pseudocount = 50;  // shrinks the share of a gene with few molecules
-    const auto& removed = swept.results->removed;
-    const auto& totals = swept.results->raw_gene_totals;
     const auto score = [&](std::size_t g) {
         return removed[g] * std::pow(removed[g] / (totals[g] + pseudocount), weight_of_share);
     };
     std::vector<RemovedFromGene> genes;
     for (const auto g : best_of(removed.size(), most_genes, score)) {
-        genes.push_back({.gene = std::string(swept.genes.symbols[g]),
+        genes.push_back({.gene = std::string(symbols[g]),
                          .molecules = std::round(removed[g]),
                          .share = rounded(removed[g] / totals[g])});
     }
@@ -92,14 +91,13 @@ inline std::vector<double> histogram_of(const std::vector<double>& shares) {
     return histogram;
 }
 
-/// Some of the cells at their places; nothing if none has one. `places` is null or has a row for each cell.
-inline std::optional<std::vector<Spot>> spots_of(const io::Column* places, const std::vector<double>& removed) {
+/// Some of the cells at their places; nothing if none has one. `places` has a row for each cell.
+inline std::optional<std::vector<Spot>> spots_of(const io::Column& places, const std::vector<double>& removed) {
     constexpr std::size_t most_spots = 3000;  // more would draw a finer map, and make a longer summary and page
-    if (places == nullptr) return std::nullopt;
     std::vector<Spot> spots;
     for (const std::size_t i : Random(default_seed).sample(removed.size(), most_spots)) {
-        const double x = places->number(i * places->width());
-        const double y = places->number(i * places->width() + 1);
+        const double x = places.number(i * places.width());
+        const double y = places.number(i * places.width() + 1);
         if (!std::isfinite(x + y)) continue;
         spots.push_back({.x = static_cast<float>(x), .y = static_cast<float>(y), .removed = rounded(removed[i])});
     }
@@ -107,14 +105,24 @@ inline std::optional<std::vector<Spot>> spots_of(const io::Column* places, const
     return spots;
 }
 
+inline FailedCells failed_cells(const quality::Results& judged) {
+    const auto count = [&](quality::Verdict verdict) {
+        return static_cast<std::size_t>(std::ranges::count(judged.verdicts, verdict));
+    };
+    return {.high_mito = count(quality::Verdict::high_mito),
+            .few_counts = count(quality::Verdict::few_counts),
+            .few_genes = count(quality::Verdict::few_genes)};
+}
+
 /// Fills in the single numbers.
-inline void summarise_totals(SweepSummary& summary, const Swept& swept) {
-    const SweepResults& results = *swept.results;
-    summary.barcodes = swept.genes.counts.n_cells();
+inline void summarise_totals(Cleaning& summary, const Swept& swept) {
+    const SweepResults& results = swept.results;
     summary.cells = results.fits.size();
     summary.cells_below_knee = results.calls.rescued;
+    summary.cells_added = results.calls.added.size();
     summary.knee = rounded(results.calls.knee);
     summary.doublets = std::ranges::count_if(results.fits, std::mem_fn(&sweep::CellFit::is_doublet));
+    summary.qc_failed = failed_cells(swept.quality);
     summary.median_counts = median(results.totals);
     summary.load = rounded(results.load);
     summary.load_of_empties = rounded(results.load_of_empties);
@@ -124,24 +132,38 @@ inline void summarise_totals(SweepSummary& summary, const Swept& swept) {
     summary.converged = results.convergence.converged;
 }
 
-/// Fills in all that the fit tells. `places` is null or has a row for each cell.
-inline void summarise_sweep(SweepSummary& summary, const Swept& swept, const io::Column* places) {
-    const SweepResults& results = *swept.results;
+inline void warn_of_quality(const quality::Results& judged, std::vector<Warning>& warnings) {
+    constexpr double most_failed = 0.2;  // a sound sample has a few percent
+    const std::size_t failed = failed_cells(judged).total();
+    if (static_cast<double>(failed) <= most_failed * static_cast<double>(judged.verdicts.size())) return;
+    warnings.push_back({"poor_quality", fmt::format("{} of the {} cells look like dying cells or debris. Leave those "
+                                                    "without qc_pass out of further analysis; qc_reason says why.",
+                                                    failed, judged.verdicts.size())});
+}
+
+/// All that the fit tells of one library, whose barcodes are those of the `genes` and the `places`.
+inline LibrarySummary summarise_library(const Swept& swept, const Features& genes,
+                                        const std::optional<io::Column>& places) {
+    const SweepResults& results = swept.results;
     const std::vector<double> removed = removed_by_cell(results);
     const auto members = members_by_label(fitted_types(results), results.mixture.n_types());
     const auto size_of = [&](std::size_t k) { return static_cast<double>(members[k].size()); };
     const auto largest_first = best_of(members.size(), members.size(), size_of);
 
-    summary.warnings.insert(summary.warnings.end(), results.warnings.begin(), results.warnings.end());
+    LibrarySummary summary;
+    summary.warnings = results.warnings;
+    warn_of_quality(swept.quality, summary.warnings);
+    summary.barcodes = genes.counts.n_cells();
     summarise_totals(summary, swept);
     for (const auto k : largest_first) {
         summary.types.push_back(removed_from_type(swept.type_names[k], take(removed, members[k])));
     }
-    summary.most_removed = most_removed_genes(swept);
+    summary.most_removed = most_removed_genes(genes.symbols, results.removed, results.raw_gene_totals);
     summary.plots = SweepPlots{.rank_curve = rank_steps(results),
                                .removed_histogram = histogram_of(removed),
-                               .markers = marker_dots(swept, largest_first),
-                               .space = spots_of(places, removed)};
+                               .markers = marker_dots(genes, results, largest_first)};
+    if (places) summary.plots->space = spots_of(io::take_rows(*places, results.calls.cells), removed);
+    return summary;
 }
 
 }  // namespace limpid::study::detail

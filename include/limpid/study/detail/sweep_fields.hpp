@@ -1,117 +1,194 @@
 #pragma once
 
-// The fields of a cleaned sample: its counts, and the columns of its cells and genes.
+// The fields of a cleaned sample: the columns of its cells and genes, and its arrays in uns.
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
-#include <limpid/core/any_counts.hpp>
-#include <limpid/core/detail/labels.hpp>
-#include <limpid/core/detail/sort_genes.hpp>
 #include <limpid/core/matrix.hpp>
 #include <limpid/dataset/dataset.hpp>
-#include <limpid/study/detail/swept.hpp>
+#include <limpid/study/detail/swept_sample.hpp>
 
 namespace limpid::study::detail {
 
-/// The column of `value_of(row)`, stored as Value.
-template <class Value, class ValueOf>
-io::Column column_of(const char* name, std::size_t rows, const ValueOf& value_of) {
-    std::vector<Value> values(rows);
-    for (std::size_t row = 0; row < rows; ++row) values[row] = static_cast<Value>(value_of(row));
+/// The column of `value_of(library, i)` for each cell, where i is its place in its library. It is stored as a List.
+template <class List, class ValueOf>
+io::Column column_of(const char* name, const SweptSample& sample, const ValueOf& value_of) {
+    List values;
+    for (const CellOrigin& origin : sample.cells) {
+        values.push_back(value_of(sample.libraries[origin.library], origin.cell));
+    }
     return {.name = name, .values = std::move(values)};
 }
 
-inline float percent_of(float part, float total) {
+/// A given label is one category, in however many libraries it occurs. `given` has those in the user's order.
+inline io::Column celltype_column(const SweptSample& sample, const io::Strings& given) {
+    io::Strings names = given;  // followed by those of every row of p_hat
+    for (const SweptLibrary& library : sample.libraries) {
+        for (const auto type : library.type_names) names.push_back(type_in_sample(library, type));
+    }
+    const io::Groups distinct = io::groups_of(io::categorical_of("", names));
+    std::vector<std::uint32_t> labels;
+    labels.reserve(sample.cells.size());
+    for (const CellOrigin& origin : sample.cells) {
+        const std::size_t type =
+            sample.first_types[origin.library] + sample.libraries[origin.library].labels[origin.cell];
+        labels.push_back(distinct.labels[given.size() + type]);
+    }
+    const io::Groups in_use = io::groups_of(io::categorical("", distinct.names, labels));
+    return io::categorical("celltype", in_use.names, in_use.labels);
+}
+
+/// The row of p_hat, from 1.
+inline io::Column fitted_type_column(const SweptSample& sample) {
+    std::vector<std::int64_t> rows;
+    rows.reserve(sample.cells.size());
+    for (const CellOrigin& origin : sample.cells) {
+        const sweep::CellFit& fit = sample.libraries[origin.library].results.fits[origin.cell];
+        rows.push_back(sample.first_types[origin.library] + fit.type + 1);
+    }
+    return {.name = "z_hat", .values = std::move(rows)};
+}
+
+inline io::Column library_column(const SweptSample& sample) {
+    io::Strings names;
+    for (const SweptLibrary& library : sample.libraries) names.push_back(library.summary.name);
+    std::vector<std::uint32_t> labels(sample.cells.size());
+    std::ranges::transform(sample.cells, labels.begin(), &CellOrigin::library);
+    return io::categorical("library", names, labels);
+}
+
+/// `caller` is who called all cells but those that limpid added.
+inline io::Column caller_column(const SweptSample& sample, std::string_view caller) {
+    return io::categorical_of("called_by", sample.cells.size(), [&](std::size_t row) {
+        const CellOrigin& origin = sample.cells[row];
+        const sweep::Calls& calls = sample.libraries[origin.library].results.calls;
+        return std::ranges::binary_search(calls.added, calls.cells[origin.cell]) ? "limpid" : caller;
+    });
+}
+
+inline std::vector<io::Column> cleaning_columns(const SweptSample& sample) {
+    using Floats = std::vector<float>;
+    const auto alpha = [](const Swept& swept, std::size_t i) { return swept.results.fits[i].alpha; };
+    const auto contamination = [](const Swept& swept, std::size_t i) {
+        return static_cast<float>(swept.results.fits[i].contamination(swept.results.mixture.beta));
+    };
+    const auto score = [](const Swept& swept, std::size_t i) { return swept.results.fits[i].doublet_score; };
+    const auto is_doublet = [](const Swept& swept, std::size_t i) { return swept.results.fits[i].is_doublet(); };
+    const auto total = [](const Swept& swept, std::size_t i) { return swept.results.totals[i]; };
+    const auto no_counts = [](const Swept& swept, std::size_t i) { return swept.results.totals[i] == 0; };
+    return {fitted_type_column(sample),
+            column_of<Floats>("alpha_hat", sample, alpha),
+            column_of<Floats>("contamination_fraction", sample, contamination),
+            column_of<Floats>("doublet_score", sample, score),
+            column_of<io::Flags>("is_doublet", sample, is_doublet),
+            column_of<Floats>("total_counts", sample, total),
+            column_of<io::Flags>("no_counts", sample, no_counts)};
+}
+
+inline std::string_view reason_for(quality::Verdict verdict) {
+    switch (verdict) {
+        case quality::Verdict::high_mito:
+            return "high_mito";
+        case quality::Verdict::few_counts:
+            return "few_counts";
+        case quality::Verdict::few_genes:
+            return "few_genes";
+        case quality::Verdict::pass:
+            break;
+    }
+    return "";
+}
+
+inline std::vector<io::Column> quality_columns(const SweptSample& sample) {
     constexpr float percent = 100;
-    constexpr float least_total = 1e-30F;  // so that a cell without counts gets 0
-    return percent * part / std::max(total, least_total);
+    const auto genes = [](const Swept& swept, std::size_t i) { return swept.quality.n_genes[i]; };
+    const auto share = [](const Swept& swept, std::size_t i) { return percent * swept.quality.mitochondrial_share[i]; };
+    const auto reason = [](const Swept& swept, std::size_t i) { return reason_for(swept.quality.verdicts[i]); };
+    const auto passes = [&](const Swept& swept, std::size_t i) { return reason(swept, i).empty(); };
+    return {column_of<std::vector<std::int64_t>>("n_genes", sample, genes),
+            column_of<std::vector<float>>("pct_counts_mt", sample, share),
+            column_of<io::Flags>("qc_pass", sample, passes), column_of<io::Strings>("qc_reason", sample, reason)};
 }
 
 /// The columns of obs.
-inline std::vector<io::Column> cell_columns(const Swept& swept) {
-    const SweepResults& results = *swept.results;
-    const auto& fits = results.fits;
-    const std::size_t n = fits.size();
-    const auto contamination = [&](std::size_t i) { return fits[i].contamination(results.mixture.beta); };
-    const auto percent_mt = [&](std::size_t i) {
-        return percent_of(results.mitochondrial_totals[i], results.totals[i]);
-    };
-    const io::Groups types_in_use = io::groups_of(io::categorical("", swept.type_names, swept.labels));
-
-    std::vector<io::Column> columns;
-    columns.push_back(io::categorical("celltype", types_in_use.names, types_in_use.labels));
-    columns.push_back(column_of<std::int64_t>("z_hat", n, [&](std::size_t i) { return fits[i].type + 1; }));
-    columns.push_back(column_of<float>("alpha_hat", n, [&](std::size_t i) { return fits[i].alpha; }));
-    columns.push_back(column_of<float>("contamination_fraction", n, contamination));
-    columns.push_back(column_of<float>("doublet_score", n, [&](std::size_t i) { return fits[i].doublet_score; }));
-    columns.push_back(column_of<std::uint8_t>("is_doublet", n, [&](std::size_t i) { return fits[i].is_doublet(); }));
-    columns.push_back(column_of<float>("total_counts", n, [&](std::size_t i) { return results.totals[i]; }));
-    columns.push_back(column_of<float>("pct_counts_mt", n, percent_mt));
-    columns.push_back(column_of<std::uint8_t>("no_counts", n, [&](std::size_t i) { return results.totals[i] == 0; }));
+inline std::vector<io::Column> cell_columns(const SweptSample& sample, const io::Strings& given_labels,
+                                            std::string_view caller) {
+    std::vector<io::Column> columns{celltype_column(sample, given_labels)};
+    for (io::Column& column : cleaning_columns(sample)) columns.push_back(std::move(column));
+    for (io::Column& column : quality_columns(sample)) columns.push_back(std::move(column));
+    columns.push_back(caller_column(sample, caller));
+    if (sample.split) columns.push_back(library_column(sample));
     return columns;
 }
 
-/// A value for each fitted gene, as one for each of the sample's `width` features. The others get 0.
-template <class Values>
-std::vector<float> widened(const Values& values, const Features& genes, std::size_t width) {
-    std::vector<float> wide(width);
-    for (std::size_t j = 0; j < genes.places.size(); ++j) wide[genes.places[j]] = static_cast<float>(values[j]);
-    return wide;
+/// The fitted genes among all of a sample's features. The others get 0 in every profile.
+struct FittedGenes {
+    std::span<const std::uint32_t> places;
+    std::size_t width;
+
+    /// Adds a row of a value for each feature, from one for each fitted gene.
+    template <class Values>
+    void append(const Values& values, std::vector<float>& rows) const {
+        const std::size_t start = rows.size();
+        rows.resize(start + width);
+        for (std::size_t j = 0; j < places.size(); ++j) rows[start + places[j]] = static_cast<float>(values[j]);
+    }
+};
+
+/// The ambient or the bulk profile of a mixture.
+using SharedProfile = std::vector<double> sweep::Mixture<float>::*;
+
+/// The mean of the libraries' profiles, each weighted by its cells.
+inline io::Column mean_profile(const char* name, const SweptSample& sample, SharedProfile profile,
+                               const FittedGenes& genes) {
+    std::vector<double> mean(genes.places.size());
+    for (std::size_t g = 0; g < mean.size(); ++g) {
+        const auto share = [&](const SweepResults& results) { return (results.mixture.*profile)[g]; };
+        mean[g] = sample.mean(share, SweptSample::cells_in);
+    }
+    std::vector<float> wide;
+    genes.append(mean, wide);
+    return {.name = name, .values = std::move(wide)};
 }
 
 /// The columns of var.
-inline std::vector<io::Column> gene_columns(const Swept& swept, std::size_t width) {
-    const auto& mixture = swept.results->mixture;
-    return {{.name = "ambient_hat", .values = widened(mixture.ambient, swept.genes, width)},
-            {.name = "bulk_hat", .values = widened(mixture.bulk, swept.genes, width)}};
+inline std::vector<io::Column> gene_columns(const SweptSample& sample, const FittedGenes& genes) {
+    return {mean_profile("ambient_hat", sample, &sweep::Mixture<float>::ambient, genes),
+            mean_profile("bulk_hat", sample, &sweep::Mixture<float>::bulk, genes)};
 }
 
-/// uns['p_hat'], types x features.
-inline io::Column type_profiles(const Swept& swept, std::size_t width) {
-    const auto profiles = view(swept.results->mixture.profiles);
-    auto wide = uninitialised<float>(profiles.rows, width);
-    for (std::size_t k = 0; k < profiles.rows; ++k) {
-        const std::vector<float> row = widened(profiles.row(k), swept.genes, width);
-        std::copy(row.begin(), row.end(), view(wide)[k]);
+/// Libraries x features.
+inline io::Column each_profile(const char* name, const SweptSample& sample, SharedProfile profile,
+                               const FittedGenes& genes) {
+    std::vector<float> rows;
+    for (const SweptLibrary& library : sample.libraries) genes.append(library.results.mixture.*profile, rows);
+    return {.name = name, .values = std::move(rows), .row_shape = {genes.width}};
+}
+
+/// p_hat, types x features, and what each of several libraries has of its own.
+inline std::vector<io::Column> arrays_of_uns(const SweptSample& sample, const FittedGenes& genes) {
+    std::vector<float> profiles;
+    profiles.reserve(sample.first_types.back() * genes.width);
+    std::vector<double> betas;
+    for (const SweptLibrary& library : sample.libraries) {
+        const auto& mixture = library.results.mixture;
+        for (std::size_t k = 0; k < mixture.n_types(); ++k) genes.append(view(mixture.profiles).row(k), profiles);
+        betas.push_back(mixture.beta);
     }
-    return io::array_column("p_hat", wide);
-}
-
-/// The entries of both, which have the same shape and no gene in common.
-inline AnyCounts overlaid(const AnyCounts& one, const AnyCounts& other) {
-    const auto lend = [one, other](std::size_t first, std::size_t last) {
-        const auto own = one.block(first, last);
-        const auto added = other.block(first, last);
-        Csr<> out{.width = one.n_genes()};
-        for (std::size_t i = 0; i < last - first; ++i) {
-            out.append_cell(own.genes(i), own.counts(i));
-            out.offsets.pop_back();  // opens the cell again
-            out.append_cell(added.genes(i), added.counts(i));
-        }
-        sort_genes(out);
-        return AnyCounts::Block(std::move(out));
-    };
-    return {one.n_cells(), one.n_genes(), lend};
-}
-
-/// X: the fitted genes cleaned, and all other features as they are in `raw`, which holds the cells alone.
-inline AnyCounts cleaned_counts(const Swept& swept, const AnyCounts& raw) {
-    const std::size_t width = raw.n_genes();
-    const AnyCounts borrowing = sweep::cleaned(swept.genes.counts, *swept.results);
-    const auto lend = [borrowing, kept_alive = swept.results](std::size_t first, std::size_t last) {
-        return borrowing.block(first, last);
-    };
-    AnyCounts clean = map_genes({borrowing.n_cells(), borrowing.n_genes(), lend}, swept.genes.places, width);
-    if (swept.genes.places.size() == width) return clean;
-
-    std::vector<std::uint32_t> others = indices_below(width);
-    for (const auto g : swept.genes.places) others[g] = no_column;
-    return overlaid(clean, map_genes(raw, others, width));
+    std::vector<io::Column> arrays;
+    arrays.push_back({.name = "p_hat", .values = std::move(profiles), .row_shape = {genes.width}});
+    if (!sample.split) return arrays;
+    arrays.push_back(each_profile("ambient_hat_by_library", sample, &sweep::Mixture<float>::ambient, genes));
+    arrays.push_back(each_profile("bulk_hat_by_library", sample, &sweep::Mixture<float>::bulk, genes));
+    arrays.push_back({.name = "beta_hat_by_library", .values = std::move(betas)});
+    return arrays;
 }
 
 }  // namespace limpid::study::detail

@@ -1,17 +1,17 @@
 #pragma once
 
-// A sample that `sweep` has fitted, with names for its genes and types.
+// One library that `sweep` has fitted, with names for its types and the quality of its cells.
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <utility>
 #include <vector>
 
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/dataset/format.hpp>
-#include <limpid/study/detail/annotations.hpp>
+#include <limpid/quality/quality.hpp>
+#include <limpid/study/detail/known.hpp>
 #include <limpid/sweep/sweep.hpp>
 
 namespace limpid::study::detail {
@@ -19,10 +19,11 @@ namespace limpid::study::detail {
 using SweepResults = sweep::Results<float>;
 
 struct Swept {
-    Features genes;                               ///< those that were fitted, with the counts of every barcode
-    std::shared_ptr<const SweepResults> results;  ///< shared with the cleaned counts, which are lazy
-    io::Strings type_names;                       ///< of the mixture's types
-    std::vector<std::uint32_t> labels;            ///< of each cell: the type that it was given, else the one found
+    SweepResults results;
+    io::Strings type_names;             ///< of the mixture's types
+    bool types_given = false;           ///< whether those names are the user's
+    std::vector<std::uint32_t> labels;  ///< of each cell: the type that it was given, else the one found
+    quality::Results quality;
 };
 
 /// Of the indices below n, the `count` whose `score` is highest, best first. Only scores above 0 count.
@@ -57,22 +58,22 @@ inline io::Strings names_by_size(const SweepResults& results) {
     return names;
 }
 
-/// Fits a sample. `label_names` are those of `known.labels`, and name the types unless no cell has a label.
-inline Swept fit_sample(Features genes, const sweep::Known& known, const io::Strings& label_names,
-                        const sweep::Options& options) {
-    const auto results = std::make_shared<const SweepResults>(sweep::fit(genes.counts, known, options));
-    std::vector<std::uint32_t> labels = fitted_types(*results);
-    bool any_given = false;
-    for (std::size_t i = 0; i < labels.size(); ++i) {
-        const std::uint32_t given = known.labels.empty() ? sweep::no_type : known.labels[results->calls.cells[i]];
-        if (given == sweep::no_type) continue;
-        labels[i] = given;
-        any_given = true;
+/// Fits one library and judges its cells. The given labels name the types unless no cell has one.
+inline Swept fit_library(const AnyCounts& counts, const Given& given, const sweep::Options& options) {
+    Swept swept{.results = sweep::fit(counts, given.known(), options)};
+    const sweep::Cells& cells = swept.results.calls.cells;
+    swept.labels = fitted_types(swept.results);
+    notify(options.progress, {"judging quality"});
+    swept.quality =
+        quality::assess(select_cells(counts, cells), {.groups = swept.labels, .mitochondrial = given.mitochondrial});
+    for (std::size_t i = 0; i < cells.size() && !given.labels.labels.empty(); ++i) {
+        const std::uint32_t label = given.labels.labels[cells[i]];
+        if (label == no_label) continue;
+        swept.labels[i] = label;
+        swept.types_given = true;
     }
-    return {.genes = std::move(genes),
-            .results = results,
-            .type_names = any_given ? label_names : names_by_size(*results),
-            .labels = std::move(labels)};
+    swept.type_names = swept.types_given ? given.labels.names : names_by_size(swept.results);
+    return swept;
 }
 
 }  // namespace limpid::study::detail

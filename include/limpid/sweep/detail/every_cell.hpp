@@ -37,7 +37,6 @@ struct GeneTally {
 struct CellOutcomes {
     std::vector<CellFit> fits;
     std::vector<float> totals = std::vector<float>(fits.size());
-    std::vector<float> mitochondrial_totals = std::vector<float>(fits.size());
 };
 
 /// What the pass finds.
@@ -69,17 +68,6 @@ void tally_genes(const CellArrays<T>& cell, std::span<const float> kept, std::sp
     }
 }
 
-/// What is kept of the flagged genes. There may be no flags.
-template <class T>
-float flagged_total(const CellArrays<T>& cell, std::span<const float> kept, std::span<const std::uint8_t> flags) {
-    if (flags.empty()) return 0;
-    float total = 0;
-    for (std::size_t j = 0; j < cell.size; ++j) {
-        if (flags[cell.genes[j]] != 0) total += kept[j];
-    }
-    return total;
-}
-
 /// What the pass reads besides the counts, all borrowed.
 template <class T>
 struct LastPass {
@@ -109,7 +97,6 @@ struct LastPass {
             if (fit.type == no_type) fit = fit_cell(cell, barcodes[i], scratch);
             const std::span<const float> kept = clean(cell, fit, sample.census.keys[barcodes[i]]);
             outcomes.totals[first + i] = static_cast<float>(sum_of(kept.data(), kept.size()));
-            outcomes.mitochondrial_totals[first + i] = flagged_total(cell, kept, known.mitochondrial);
             tally_genes(cell, kept, genes);
         });
     }

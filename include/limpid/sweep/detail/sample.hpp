@@ -28,8 +28,6 @@ void check_arguments(const Counts& counts, const Known& known, const Options& op
         require(size == 0 || size == counts.n_cells(),
                 "cell calls, labels and groups must have one entry for each barcode");
     }
-    require(known.mitochondrial.empty() || known.mitochondrial.size() == counts.n_genes(),
-            "there must be one mitochondrial flag for each gene");
     require(options.sketch > 0, "the sketch must hold at least one cell");
     require(count_given_labels(known.labels) <= most_types, "there may be at most ", most_types, " labels");
     require(count_given_labels(known.load_groups) <= counts.n_cells() + 1, "load groups must be numbered from 0");
