@@ -66,9 +66,8 @@ struct Loss {
     double leeway() const {
         constexpr double without_loss = 1.2;
         constexpr double between_clusters = 2;  // of one type
-        const double lost = std::exp(std::max(of_depth, 0.0));
-        const double leaked = std::min(lost, std::exp(std::max(by_mito, 0.0)));
-        return leaked * std::min(without_loss * lost, between_clusters);
+        const double leaked = std::exp(std::max(std::min(of_depth, by_mito), 0.0));
+        return leaked * std::min(without_loss * leaked, between_clusters);
     }
 };
 
