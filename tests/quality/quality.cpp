@@ -11,7 +11,7 @@ using quality::Verdict;
 
 namespace {
 
-constexpr std::size_t n_genes = 200;
+constexpr std::size_t all_genes = 200;
 constexpr std::size_t genes_in_a_run = 10;  // the first run is mitochondrial, and each next one marks a type
 
 /// Some cells that are drawn alike.
@@ -21,7 +21,7 @@ struct Kind {
     std::uint32_t group = 0;
     double other = 2000;         // molecules
     double mitochondrial = 100;  // molecules
-    std::size_t last_gene = n_genes;
+    std::size_t last_gene = all_genes;
 };
 
 double rate_of(const Kind& kind, std::size_t gene) {
@@ -33,8 +33,8 @@ double rate_of(const Kind& kind, std::size_t gene) {
 }
 
 struct Drawn {
-    Csr<> counts{.width = n_genes};
-    quality::Known known{.mitochondrial = std::vector<std::uint8_t>(n_genes)};
+    Csr<> counts{.width = all_genes};
+    quality::Known known{.mitochondrial = std::vector<std::uint8_t>(all_genes)};
 
     explicit Drawn(const std::vector<Kind>& kinds) {
         Random random(3);
@@ -46,7 +46,7 @@ struct Drawn {
 
     void add(const Kind& kind, Random& random) {
         const double size = std::exp(0.3 * random.normal());
-        for (std::size_t g = 0; g < n_genes; ++g) {
+        for (std::size_t g = 0; g < all_genes; ++g) {
             const auto count = random.poisson(size * rate_of(kind, g));
             if (count > 0) counts.push(g, static_cast<float>(count));
         }

@@ -64,7 +64,9 @@ public:
     /// Whether a library without cells, or the barcodes of none, hold empty droplets while no other library has its
     /// own. That is so where only cells were given a batch, as after demultiplexing.
     bool empties_stand_apart(const std::vector<Library>& with_cells, const std::vector<Library>& without) const {
-        const auto holds_soup = [&](const Library& library) { return depth_of(library) > 0 && is_shallow(library); };
+        const auto holds_soup = [&](const Library& library) {
+            return depth_of(library) > 0 && (is_shallow(library) || is_raw(library));
+        };
         const auto unassigned_is_raw = [&](const Library& library) { return library.unassigned && is_raw(library); };
         const auto named_is_raw = [&](const Library& library) { return !library.unassigned && is_raw(library); };
         const bool apart =
