@@ -9,31 +9,57 @@ target_link_libraries(test_main PRIVATE test_settings)
 target_compile_features(test_main PRIVATE cxx_std_20)
 target_compile_options(test_main PRIVATE -O0)
 
-# One program for each of the named folders, compiled as one unit on shared precompiled headers: parsing the
-# dependencies costs more than most test files do.
+# The C++ blocks of the library guide, as one test in a folder of the build.
+set(guide ${PROJECT_SOURCE_DIR}/docs/library.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${guide})
+file(READ ${guide} text)
+string(REGEX REPLACE "```cpp\n([^`]*)```" "@@\\1@" text "${text}")
+string(REGEX REPLACE "[^@]*@@([^@]*)@[^@]*" "\\1" text "${text}")
+string(REPLACE "using namespace limpid;" "using namespace limpid;\nTEST_CASE(\"the guide runs\") {" text "${text}")
+file(CONFIGURE OUTPUT guide/guide.cpp CONTENT "#include <doctest/doctest.h>\n${text}}\n")
+
+# Precompiled headers, with the library and the optimisation of the tests that share them: parsing the dependencies
+# costs more than most test files do.
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-function(limpid_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 tests "" "LIBRARY;OPTIMISATION" "FOLDERS;HEADERS")
-  add_library(${name}_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
-  target_link_libraries(${name}_headers PRIVATE ${tests_LIBRARY})
-  target_compile_options(${name}_headers PRIVATE ${tests_OPTIMISATION})
-  target_precompile_headers(${name}_headers PRIVATE ${limpid_precompiled_headers} ${tests_HEADERS})
-  foreach(folder ${tests_FOLDERS})
-    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-    limpid_executable(test_${folder} "${tests_LIBRARY};test_settings;test_main" ${sources})
-    set_target_properties(test_${folder} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-    target_compile_options(test_${folder} PRIVATE ${tests_OPTIMISATION})
-    target_precompile_headers(test_${folder} REUSE_FROM ${name}_headers)
-    add_test(NAME ${folder} COMMAND test_${folder})
+function(limpid_test_headers name library optimisation)
+  add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+  target_link_libraries(${name} PUBLIC ${library})
+  target_compile_options(${name} PUBLIC ${optimisation})
+  target_precompile_headers(${name} PRIVATE ${limpid_precompiled_headers} ${ARGN})
+endfunction()
+
+# One program from the named folders, compiled as one unit.
+function(limpid_test_program name headers)
+  foreach(folder ${ARGN})
+    file(GLOB in_folder CONFIGURE_DEPENDS ${folder}/*.cpp ${CMAKE_CURRENT_BINARY_DIR}/${folder}/*.cpp)
+    list(APPEND sources ${in_folder})
+  endforeach()
+  limpid_executable(test_${name} "${headers};test_settings;test_main" ${sources})
+  set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_precompile_headers(test_${name} REUSE_FROM ${headers})
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+# A program for each folder, which is quickest to build again. A unity build makes one of the whole group, so that the
+# templates its folders share are compiled once. Names in a group must not clash.
+function(limpid_tests group headers)
+  if(CMAKE_UNITY_BUILD)
+    limpid_test_program(${group} ${headers} ${ARGN})
+    return()
+  endif()
+  foreach(folder ${ARGN})
+    limpid_test_program(${folder} ${headers} ${folder})
   endforeach()
 endfunction()
 
-limpid_tests(methods LIBRARY limpid::limpid OPTIMISATION -O1
-             FOLDERS core nn preprocess graph markers metrics cluster correct quality sweep cardec simulate)
+limpid_test_headers(methods_headers limpid::limpid -O1)
+limpid_tests(methods methods_headers guide cardec correct sweep)  # the guide first, to see only what it includes
+limpid_tests(parts methods_headers cluster core graph markers metrics nn preprocess quality simulate)
 if(TARGET limpid::io)
   # These have much code and little to compute, so optimising them would cost more than it saved.
-  limpid_tests(files LIBRARY limpid::io OPTIMISATION -O0 HEADERS <fmt/format.h> <nlohmann/json.hpp>
-               FOLDERS dataset study io report pipeline)
+  limpid_test_headers(files_headers limpid::io -O0 <fmt/format.h> <nlohmann/json.hpp>)
+  limpid_tests(jobs files_headers pipeline study)
+  limpid_tests(files files_headers dataset io report)
 endif()
 
 option(LIMPID_FUZZ "Build the parsers' fuzzer with clang's libFuzzer" OFF)
@@ -42,15 +68,3 @@ if(LIMPID_FUZZ)
   target_compile_options(fuzz_parsers PRIVATE -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
   target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer,address,undefined)
 endif()
-
-# The C++ blocks of the library guide, as one program.
-set(guide ${PROJECT_SOURCE_DIR}/docs/library.md)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${guide})
-file(READ ${guide} text)
-string(REGEX REPLACE "```cpp\n([^`]*)```" "@@\\1@" text "${text}")
-string(REGEX REPLACE "[^@]*@@([^@]*)@[^@]*" "\\1" text "${text}")
-string(REPLACE "using namespace limpid;" "using namespace limpid;\nint main() {" text "${text}")
-file(CONFIGURE OUTPUT guide.cpp CONTENT "${text}}\n")
-limpid_executable(test_guide limpid::limpid ${CMAKE_CURRENT_BINARY_DIR}/guide.cpp)
-target_compile_options(test_guide PRIVATE -O0)
-add_test(NAME guide COMMAND test_guide)
