@@ -43,6 +43,20 @@ def cardec(source: Path, target: Path) -> None:
     ad.AnnData(fit.dataset.layers["denoised counts"], obs=fit.dataset.obs[[]], obsm=arrays).write_h5ad(target)
 
 
+def scdblfinder(source: Path, target: Path) -> None:
+    from pyscdblfinder import sc_dbl_finder
+
+    data = ad.read_h5ad(source)
+    data.obs["doublet_score"] = sc_dbl_finder(data.X.T).real_cells()["score"].to_numpy()
+    ad.AnnData(obs=data.obs).write_h5ad(target)
+
+
+def scrublet(source: Path, target: Path) -> None:
+    data = ad.read_h5ad(source)
+    sc.pp.scrublet(data)
+    ad.AnnData(obs=data.obs).write_h5ad(target)
+
+
 def read(source: Path, target: Path) -> None:
     reader = {".h5": sc.read_10x_h5, ".h5ad": sc.read_h5ad, "": sc.read_10x_mtx}[source.suffix]
     start = time.perf_counter()
@@ -52,6 +66,12 @@ def read(source: Path, target: Path) -> None:
 
 def strip(source: Path, target: Path) -> None:
     data = ad.read_h5ad(source)
+    ad.AnnData(data.X, obs=data.obs[[]], var=data.var[[]]).write_h5ad(target)
+
+
+def called_cells(source: Path, target: Path) -> None:
+    data = ad.read_h5ad(source)
+    data = data[~data.obs["is_empty"]]
     ad.AnnData(data.X, obs=data.obs[[]], var=data.var[[]]).write_h5ad(target)
 
 
@@ -75,7 +95,8 @@ def as_cell_ranger(source: Path, target: Path) -> None:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (harmony, cardec, read, strip, as_cell_ranger)}
+    known = (harmony, cardec, scdblfinder, scrublet, read, strip, called_cells, as_cell_ranger)
+    jobs = {job.__name__: job for job in known}
     if len(sys.argv) != 4 or sys.argv[1] not in jobs:
         sys.exit(__doc__)
     jobs[sys.argv[1]](Path(sys.argv[2]).resolve(), Path(sys.argv[3]).resolve())

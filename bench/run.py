@@ -1,7 +1,8 @@
 """Times whole limpid processes beside their peers, in one run and on the same threads, and prints a Markdown table.
 
-The peers are run by this interpreter (cellsweep, scanpy, harmonypy) and by --cardec-python. docs/benchmarks.md says
-how to set both up and what --data holds. A row whose data or peer is missing is left out, with a word on why.
+The peers are run by this interpreter (cellsweep, pyscdblfinder, scanpy, harmonypy) and by --cardec-python.
+docs/benchmarks.md says how to set both up and what --data holds. A row whose data or peer is missing is left out, with
+a word on why.
 """
 
 import argparse
@@ -79,9 +80,9 @@ class Bench:
             raise RuntimeError(f"{path} is missing")
         return path
 
-    def unlabelled(self) -> Path:
-        path = self.scratch / "unlabelled.h5ad"
-        self.once((sys.executable, HERE / "peers.py", "strip", self.data("blood8k"), path))
+    def blood8k_after(self, job: str) -> Path:
+        path = self.scratch / f"{job}.h5ad"
+        self.once((sys.executable, HERE / "peers.py", job, self.data("blood8k"), path))
         return path
 
     def simulated(self, cells: int, *options: str | int, extension: str = ".h5ad") -> Path:
@@ -117,6 +118,11 @@ def rows(b: Bench) -> dict[str, tuple[str, str, Callable[[], tuple[Cost, Cost | 
     def blood8k(*options: str) -> Cost:
         return b.limpid("sweep", b.data("blood8k"), *options)
 
+    def beside_doublet_finder(name: str) -> tuple[Cost, Cost]:
+        """limpid's time also covers labelling and cleaning the cells."""
+        cells = b.blood8k_after("called_cells")
+        return b.limpid("sweep", cells), b.peer(name, cells, b.out)
+
     published = ("--method", "published")
     return {
         "sweep": ("`sweep`, blood8k with labels and calls", "cellsweep", lambda: (blood8k(), b.cellsweep())),
@@ -128,8 +134,14 @@ def rows(b: Bench) -> dict[str, tuple[str, str, Callable[[], tuple[Cost, Cost | 
         "sweep-alone": (
             "`sweep`, blood8k without them",
             "itself with them",
-            lambda: (b.limpid("sweep", b.unlabelled()), blood8k()),
+            lambda: (b.limpid("sweep", b.blood8k_after("strip")), blood8k()),
         ),
+        "doublets": (
+            "`sweep` with its doublets, blood8k's called cells",
+            "scDblFinder (Python port)",
+            lambda: beside_doublet_finder("scdblfinder"),
+        ),
+        "doublets-scrublet": ("the same", "Scrublet (scanpy)", lambda: beside_doublet_finder("scrublet")),
         "integrate": ("`integrate`, vangalen_aml", "CarDEC", lambda: beside_cardec("vangalen_aml")),
         "integrate-published": (
             "`integrate --method published`, kang_ifnb",
