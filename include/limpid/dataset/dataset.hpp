@@ -45,6 +45,10 @@ struct Dataset {
     Path cell_calls = {};         ///< the filtered matrix that lies beside a raw one
     double bytes_held = 0;        ///< of counts in memory
 
+    std::map<std::string, AnyCounts> layers = {};  ///< further counts of the same shape; only `sweep` passes them on
+    std::vector<std::string> layers_left = {};     ///< those of the file that hold something else
+    bool swept = false;                            ///< the counts are those that `sweep` cleaned
+
     /// The column of `var` that holds gene ids, or null.
     const Column* id_column() const {
         for (const char* name : {"gene_ids", "gene_id", "ensembl_id"}) {
@@ -91,7 +95,7 @@ inline void check_annotations_fit(const Dataset& data) {
     detail::check_column_lengths(data.obsm, data.obs.size());
 }
 
-/// Keeps the `cells`, in the order given, in the counts, `obs` and obsm.
+/// Keeps the `cells`, in the order given, in the counts, layers, `obs` and obsm.
 inline void keep_cells(Dataset& data, const std::vector<std::uint32_t>& cells) {
     if (detail::is_every_index(cells, data.obs.size())) return;
     data.counts = select_cells(data.counts, cells);
@@ -99,6 +103,7 @@ inline void keep_cells(Dataset& data, const std::vector<std::uint32_t>& cells) {
     for (Column& array : data.obsm.columns) array = take_rows(array, cells);
     for (auto& [name, table] : data.obsm_tables) table = take_rows(table, cells);
     for (auto& [name, sparse] : data.obsm_sparse) sparse = select_cells(sparse, cells);
+    for (auto& [name, layer] : data.layers) layer = select_cells(layer, cells);
 }
 
 /// A copy of a matrix as an array of obsm.

@@ -79,9 +79,10 @@ inline std::optional<study::CellCalls> read_calls(const SweepJob& job, const io:
     return study::CellCalls{.is_cell = std::move(is_cell), .source = list.string(), .merely_found = use_those_beside};
 }
 
-inline io::Dataset read_raw(const Path& input, const Settings& settings) {
+inline io::Dataset read_raw(const Path& input, const io::ResultFile& output, const Settings& settings) {
     io::ReadOptions reading = settings.reading;
     reading.prefer_raw = true;
+    reading.with_layers = output.format() == io::Format::h5ad;
     notify(settings.progress, {"reading"});
     return io::read(input, reading);
 }
@@ -111,7 +112,7 @@ inline std::vector<Path> files_behind(const SweepJob& job) {
 /// Returns the summary that is also stored in the result.
 inline study::SweepSummary sweep_file(const SweepJob& job, const Settings& settings = {}) {
     const io::ResultFile output(job.output, files_behind(job));
-    io::Dataset data = detail::read_raw(job.input, settings);
+    io::Dataset data = detail::read_raw(job.input, output, settings);
     const Path source = data.source;
     return io::naming(source, [&] {
         return detail::write_result(output, detail::sweep_sample(std::move(data), job, settings), settings);

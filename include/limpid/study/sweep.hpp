@@ -2,6 +2,7 @@
 
 // The job of `limpid sweep`: a raw sample to its cleaned cells.
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -89,12 +90,32 @@ inline std::shared_ptr<const SweptSample> sweep_sample(const SweepInput& input, 
     return std::make_shared<const SweptSample>(std::move(whole), false);
 }
 
-/// `raw` holds the cells alone.
-inline io::Extras extras_of(const SweptSample& sample, const FittedGenes& genes, const AnyCounts& raw,
-                            const SweepSummary& summary) {
+/// Takes the layers of the `cells`, and adds their counts as 'raw' unless that already holds them from before a sweep.
+inline std::map<std::string, AnyCounts> take_layers(io::Dataset& cells, std::vector<std::string>& notes) {
+    std::map<std::string, AnyCounts> layers = std::exchange(cells.layers, {});
+    if (cells.swept && layers.contains("raw")) {
+        notes.emplace_back(
+            "The input was cleaned before. The figures and the columns of quality are of this second "
+            "cleaning, and layers['raw'] still holds the counts from before the first.");
+    } else if (layers.contains("raw")) {
+        std::string name = "raw";
+        while (layers.contains(name)) name += "_input";
+        layers[name] = std::exchange(layers["raw"], cells.counts);
+        notes.push_back(fmt::format("The input's layer 'raw' is kept as {}.", io::shown(name)));
+    } else {
+        layers["raw"] = cells.counts;
+    }
+    if (!cells.layers_left.empty()) {
+        notes.push_back(
+            fmt::format("These layers hold no counts, and are left out: {}.", io::listed(cells.layers_left)));
+    }
+    return layers;
+}
+
+inline io::Extras extras_of(const SweptSample& sample, const FittedGenes& genes, io::Dataset& cells,
+                            SweepSummary& summary) {
     const auto log_likelihood = [](const SweepResults& results) { return results.convergence.log_likelihood; };
-    io::Extras extras{.uns_arrays = arrays_of_uns(sample, genes)};
-    extras.sparse_layers["raw"] = raw;
+    io::Extras extras{.sparse_layers = take_layers(cells, summary.notes), .uns_arrays = arrays_of_uns(sample, genes)};
     extras.uns["limpid"] = stored_record(summary);
     extras.uns["beta_hat"] = sample.beta();
     extras.uns["loglike"] = sample.mean(log_likelihood, SweptSample::cells_in);
@@ -128,7 +149,7 @@ inline Result<SweepSummary> sweep(io::Dataset data, SweepRequest request = {}, c
         put(data.obs, std::move(column), summary.notes);
     }
     for (io::Column& column : detail::gene_columns(*sample, fitted)) put(data.var, std::move(column), summary.notes);
-    io::Extras extras = detail::extras_of(*sample, fitted, data.counts, summary);
+    io::Extras extras = detail::extras_of(*sample, fitted, data, summary);
     data.counts = detail::cleaned_counts(sample, genes, data.counts);
     return {std::move(data), std::move(extras), std::move(summary)};
 }

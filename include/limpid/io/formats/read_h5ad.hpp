@@ -16,6 +16,7 @@
 #include <limpid/io/detail/file_names.hpp>
 #include <limpid/io/formats/read_h5ad_table.hpp>
 #include <limpid/io/hdf5/dense_matrix.hpp>
+#include <limpid/io/hdf5/layers.hpp>
 #include <limpid/io/hdf5/sparse_matrix.hpp>
 #include <limpid/io/hdf5/values.hpp>
 #include <limpid/io/read_options.hpp>
@@ -72,10 +73,14 @@ struct Candidate {
     bool is_counts() const { return verdict.not_counts.empty(); }
 };
 
+inline bool is_result_of_sweep(const h5::Node& root) {
+    return h5::has_path(root, "uns/limpid") && root["uns"].has("beta_hat");
+}
+
 /// The first matrix of whole counts, else the first of fractional counts, else the first. A result of `sweep` has its
 /// counts in X, even if they are fractional.
 inline Candidate best_matrix(const h5::Node& root, const Path& file, const ReadOptions& options) {
-    const bool swept = h5::has_path(root, "uns/limpid") && options.layer.empty() && root["uns"].has("beta_hat");
+    const bool swept = options.layer.empty() && is_result_of_sweep(root);
     std::optional<Candidate> best;
     for (const std::string& path : candidate_paths(root, options.layer)) {
         const StoredMatrix matrix = h5ad_matrix(root[path], file, options);
@@ -156,6 +161,9 @@ inline Dataset read_h5ad(const h5::Node& root, const Path& file, const ReadOptio
     Dataset data = annotated_counts(root, best_matrix(root, file, options), options);
     data.format = "h5ad";
     if (root.has("obsm")) add_obsm(root, file, options, data);
+    data.swept = data.matrix == "X" && is_result_of_sweep(root);
+    const auto open = [&](const h5::Node& layer) { return h5ad_matrix(layer, file, options); };
+    if (options.with_layers && var_path_for(data.matrix) == "var") add_layers(root, open, data);
     return data;
 }
 

@@ -11,6 +11,7 @@
 #include <limpid/dataset/dataset.hpp>
 #include <limpid/dataset/format.hpp>
 #include <limpid/io/hdf5/dense_matrix.hpp>
+#include <limpid/io/hdf5/layers.hpp>
 #include <limpid/io/hdf5/values.hpp>
 #include <limpid/io/read_options.hpp>
 
@@ -76,6 +77,8 @@ inline Dataset read_loom(const h5::Node& root, const Path& file, const ReadOptio
     data.obs = std::move(of_cells.table);
     data.obsm = std::move(of_cells.arrays);
     data.var = read_loom_attributes(root["row_attrs"], genes).table;
+    const auto open = [&](const h5::Node& layer) { return dense_matrix(layer, Rows::genes, file); };
+    if (options.with_layers) add_layers(root, open, data);
     return data;
 }
 

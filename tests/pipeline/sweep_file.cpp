@@ -1,0 +1,63 @@
+#include <limpid/pipeline/sweep_file.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <string>
+
+#include <limpid/pipeline/results.hpp>
+#include <limpid/study/simulated.hpp>
+
+#include "support/files.hpp"
+
+using namespace limpid;
+
+namespace {
+
+/// Its 60 cells come first.
+io::Dataset small_raw_sample() {
+    io::Dataset data = study::simulated_dataset(
+        simulate::Study({.cells = 60, .genes = 200, .batches = 1, .types = 2, .depth = 800, .empties = 300}));
+    data.counts = held_in_memory(data.counts);
+    return data;
+}
+
+auto layer_in(const io::Path& file, const std::string& name) { return support::spelt(io::read(file, {.layer = name})); }
+
+}  // namespace
+
+TEST_CASE("the calls beside a raw matrix are the quantifier's, and the same calls as a list are the user's") {
+    const support::Folder folder;
+    io::Dataset data = small_raw_sample();
+    std::filesystem::create_directory(folder / "outs");
+    const io::Path filtered = folder / "outs/filtered_feature_bc_matrix.h5";
+    io::ResultFile(folder / "outs/raw_feature_bc_matrix.h5").write(data);
+    io::keep_cells(data, limpid::detail::indices_below(50));
+    io::ResultFile(filtered).write(data);
+
+    const io::Path result = folder / "result.h5ad";
+    pipeline::sweep_file({.input = folder / "outs", .output = result});
+    CHECK(pipeline::read_result(result).obs.at("called_by").text(0) == "quantifier");
+    CHECK(pipeline::sweep_file({.input = folder / "outs", .output = result, .cells = filtered}).cells == 50);
+    CHECK(pipeline::read_result(result).obs.at("called_by").text(0) == "user");
+}
+
+TEST_CASE("a sweep keeps the input's layers of counts, and a second one keeps the first raw counts") {
+    const support::Folder folder;
+    io::Dataset data = small_raw_sample();
+    io::Extras extras{.sparse_layers = {{"unspliced", data.counts}, {"raw", data.counts}}};
+    extras.dense_layers["velocity"] = [](std::size_t, View<float> out) {
+        std::fill_n(out.data, out.rows * out.cols, NAN);
+    };
+    io::ResultFile(folder / "in.h5ad").write(data, extras);
+    const auto summary = pipeline::sweep_file({.input = folder / "in.h5ad", .output = folder / "once.h5ad"});
+    pipeline::sweep_file({.input = folder / "once.h5ad", .output = folder / "twice.h5ad"});
+
+    io::keep_cells(data, limpid::detail::indices_below(60));
+    for (const char* name : {"raw", "raw_input", "unspliced"}) {
+        CHECK(layer_in(folder / "once.h5ad", name) == support::spelt(data));
+        CHECK(layer_in(folder / "twice.h5ad", name) == support::spelt(data));
+    }
+    CHECK(layer_in(folder / "once.h5ad", "X") != support::spelt(data));
+    CHECK(support::has(summary.notes.back(), "'velocity'"));
+}
