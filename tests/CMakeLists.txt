@@ -53,7 +53,7 @@ function(limpid_tests group headers)
 endfunction()
 
 limpid_test_headers(methods_headers limpid::limpid -O1)
-limpid_tests(methods methods_headers guide cardec correct sweep)  # the guide first, to see only what it includes
+limpid_tests(methods methods_headers guide cardec correct doublets sweep)  # the guide first, to see only what it includes
 limpid_tests(parts methods_headers cluster core graph markers metrics nn preprocess quality simulate)
 if(TARGET limpid::io)
   # These have much code and little to compute, so optimising them would cost more than it saved.

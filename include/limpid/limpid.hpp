@@ -16,6 +16,7 @@
 #include <limpid/core/version.hpp>
 #include <limpid/correct/correction.hpp>
 #include <limpid/correct/new_batch.hpp>
+#include <limpid/doublets/doublets.hpp>
 #include <limpid/graph/approximate_neighbours.hpp>
 #include <limpid/graph/kmeans.hpp>
 #include <limpid/graph/umap.hpp>

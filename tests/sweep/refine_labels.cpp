@@ -43,6 +43,5 @@ TEST_CASE("a cluster of doublets is dissolved on request, and its cells get a ho
     CHECK(doublet.type == 0);
     CHECK(doublet.guest == 1);
     CHECK(doublet.guest_share == doctest::Approx(0.4).epsilon(0.02));
-    CHECK(doublet.is_doublet());
-    CHECK_FALSE(labelling.fits.front().is_doublet());
+    CHECK(labelling.fits.front().guest == sweep::no_type);
 }

@@ -144,7 +144,13 @@ TEST_CASE("a load that follows position or well is found better with its groups"
 
 TEST_CASE("doublets are flagged, and singlets are not") {
     const Assay assay(varied([](auto& o) { o.doublets = 0.1; }));
-    const auto results = sweep::fit(assay.counts);
+    sweep::Options options;
+    SUBCASE("by default") {}
+    SUBCASE("outside either sketch") {
+        options.sketch = 450;
+        options.doublets.sketch = 350;
+    }
+    const auto results = sweep::fit(assay.counts, {}, options);
     double real = 0;
     double flagged = 0;
     double found = 0;
@@ -157,6 +163,18 @@ TEST_CASE("doublets are flagged, and singlets are not") {
     }
     CHECK(found > 0.85 * real);
     CHECK(found > 0.9 * flagged);
+}
+
+TEST_CASE("a sample without doublets has none, and the estimator and the labels have no say in the scores") {
+    const Assay assay(varied([](auto& o) { o.cells = 200; }));
+    const auto results = sweep::fit(assay.counts);
+    CHECK(std::ranges::none_of(results.fits, &sweep::CellFit::is_doublet));
+
+    const sweep::Known one_type{.labels = std::vector<std::uint32_t>(assay.counts.n_cells())};
+    const sweep::Options briefly{.estimator = sweep::Estimator::published, .published = {.most_iterations = 2}};
+    const auto published = sweep::fit(assay.counts, one_type, briefly);
+    const auto score = &sweep::CellFit::doublet_score;
+    CHECK(std::ranges::equal(results.fits, published.fits, {}, score, score));
 }
 
 TEST_CASE("wrong, coarse or partial labels do no harm, and cells outside the sketch are cleaned as well") {

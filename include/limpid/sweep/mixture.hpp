@@ -12,6 +12,7 @@
 
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/core/matrix.hpp>
+#include <limpid/doublets/options.hpp>
 
 namespace limpid::sweep {
 
@@ -38,9 +39,9 @@ struct CellFit {
     std::uint32_t guest = no_type;  ///< the type of a second cell in the droplet
     float guest_share = 0;          ///< of the molecules that are not contamination
     float alpha = 0;                ///< the ambient share of the molecules that were not swapped in
-    float doublet_score = 0;        ///< the chance of holding cells of two distinct types
+    float doublet_score = 0;        ///< the chance of holding two cells; see doublets::Results
 
-    bool is_doublet() const { return doublet_score > 0.5F; }
+    bool is_doublet() const { return doublets::is_doublet(doublet_score); }
     /// The share of its molecules that are ambient or swapped in.
     double contamination(double beta) const { return (1 - beta) * alpha + beta; }
 };

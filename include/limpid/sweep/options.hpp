@@ -10,6 +10,7 @@
 #include <limpid/core/memory.hpp>
 #include <limpid/core/progress.hpp>
 #include <limpid/core/random.hpp>
+#include <limpid/doublets/options.hpp>
 #include <limpid/sweep/anchored/anchored.hpp>
 #include <limpid/sweep/call_cells.hpp>
 #include <limpid/sweep/labels/cluster_cells.hpp>
@@ -30,9 +31,10 @@ struct Options {
     std::size_t sketch = 30'000;  ///< the most cells that shape the profiles; the published estimator takes all
     CallOptions calling = {};
     ClusterOptions clustering = {};
+    doublets::Options doublets = {};  ///< its sketch is a part of the one above
     AnchoredOptions anchored = {};
     PublishedOptions published = {};
-    std::uint64_t seed = default_seed;  ///< takes the place of those in `calling` and `clustering`
+    std::uint64_t seed = default_seed;  ///< takes the place of those in `calling`, `clustering` and `doublets`
     double memory = usable_memory();    ///< in bytes; too little is refused, and it never changes the result
     ProgressCallback progress = {};
 };

@@ -11,9 +11,11 @@
 #include <limpid/core/error.hpp>
 #include <limpid/core/memory.hpp>
 #include <limpid/core/progress.hpp>
+#include <limpid/doublets/scorer.hpp>
 #include <limpid/sweep/detail/diagnose.hpp>
 #include <limpid/sweep/detail/every_cell.hpp>
 #include <limpid/sweep/detail/fit_sketch.hpp>
+#include <limpid/sweep/detail/learn_doublets.hpp>
 #include <limpid/sweep/detail/memory_needed.hpp>
 #include <limpid/sweep/detail/sample.hpp>
 #include <limpid/sweep/detail/sketch.hpp>
@@ -67,7 +69,10 @@ Results<T> fit(const Counts& counts, const Known& known = {}, const Options& opt
     const Sketch sketch = choose_sketch(sample, known, options);
     require_memory(bytes_needed(counts, sample, sketch, options), options.memory, "cleaning this sample");
 
+    doublets::Scorer scorer;
     SketchFit<T> model = with_cells_in_memory(counts, sketch.barcodes, [&](const auto& cells) {
+        notify(options.progress, {"finding doublets"});
+        scorer = learn_doublets(cells, options);
         notify(options.progress, {"labelling"});
         Labelling<T> labelling = label_sketch<T>(cells, sketch, sample, options);
         return options.estimator == Estimator::anchored
@@ -75,7 +80,7 @@ Results<T> fit(const Counts& counts, const Known& known = {}, const Options& opt
                    : estimate_published(cells, labelling, sketch, sample, options);
     });
 
-    const LastPass<T> pass{.sample = sample, .known = known, .model = model, .options = options};
+    const LastPass<T> pass{.sample = sample, .known = known, .model = model, .scorer = scorer, .options = options};
     Outcomes outcomes = fit_every_cell(counts, sketch, pass);
     return results_of(std::move(sample), std::move(model), std::move(outcomes), options);
 }

@@ -9,6 +9,7 @@ namespace limpid::nn::detail { using namespace limpid::detail; }
 namespace limpid::metrics::detail { using namespace limpid::detail; }
 namespace limpid::correct::detail { using namespace limpid::detail; }
 namespace limpid::quality::detail { using namespace limpid::detail; }
+namespace limpid::doublets::detail { using namespace limpid::detail; }
 namespace limpid::sweep::detail { using namespace limpid::detail; }
 namespace limpid::cardec::detail { using namespace limpid::detail; }
 namespace limpid::simulate::detail { using namespace limpid::detail; }

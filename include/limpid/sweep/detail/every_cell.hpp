@@ -1,9 +1,10 @@
 #pragma once
 
-// The last stage of `sweep::fit`: one pass that fits the cells outside the sketch, and cleans every cell to tally what
-// is removed. The cleaned counts are not kept.
+// The last stage of `sweep::fit`: one pass that fits and scores the cells outside the sketch, and cleans every cell to
+// tally what is removed. The cleaned counts are not kept.
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -14,6 +15,7 @@
 #include <limpid/core/counts.hpp>
 #include <limpid/core/progress.hpp>
 #include <limpid/core/vector_math.hpp>
+#include <limpid/doublets/scorer.hpp>
 #include <limpid/sweep/clean.hpp>
 #include <limpid/sweep/detail/fit_sketch.hpp>
 #include <limpid/sweep/detail/sample.hpp>
@@ -52,11 +54,16 @@ inline CleanOptions cleaning_for(const Census& census, const Options& options) {
             .seed = options.seed};
 }
 
-/// The sketch's fits among all the `cells`; the others have no_type.
-inline std::vector<CellFit> spread_fits(const std::vector<CellFit>& fits, const Sketch& sketch, const Cells& cells) {
-    std::vector<CellFit> spread(cells.size(), {.type = no_type});
+/// The sketch's fits among all the `cells`; the others have no_type. The `scores` are of its first cells, and the
+/// others have NaN.
+inline std::vector<CellFit> spread_fits(const std::vector<CellFit>& fits, std::span<const float> scores,
+                                        const Sketch& sketch, const Cells& cells) {
+    std::vector<CellFit> spread(cells.size(), {.type = no_type, .doublet_score = NAN});
     const std::vector<std::uint32_t> places = places_in(cells, sketch.barcodes);
-    for (std::size_t i = 0; i < places.size(); ++i) spread[places[i]] = fits[i];
+    for (std::size_t i = 0; i < places.size(); ++i) {
+        spread[places[i]] = fits[i];
+        spread[places[i]].doublet_score = i < scores.size() ? scores[i] : NAN;
+    }
     return spread;
 }
 
@@ -74,6 +81,7 @@ struct LastPass {
     const Sample& sample;
     const Known& known;
     const SketchFit<T>& model;
+    const doublets::Scorer& scorer;
     const Options& options;
 
     /// For a cell that was not in the sketch.
@@ -90,15 +98,23 @@ struct LastPass {
                       std::span<GeneTally> genes) const {
         typename Classifier<T>::Scratch scratch;
         Cleaner<T> clean(model.mixture, cleaning_for(sample.census, options));
+        doublets::Scorer::Queue queue(scorer);
+        std::vector<CellFit*> queued;
         const auto barcodes = std::span(sample.calls.cells).subspan(first, last - first);
         visit_chosen(counts, barcodes, [&](std::size_t i, const auto& indices, const auto& values) {
             const CellArrays<T> cell = scratch.read(indices, values);
             CellFit& fit = outcomes.fits[first + i];
+            if (std::isnan(fit.doublet_score)) {
+                queue.add(indices, values);
+                queued.push_back(&fit);
+            }
             if (fit.type == no_type) fit = fit_cell(cell, barcodes[i], scratch);
             const std::span<const float> kept = clean(cell, fit, sample.census.keys[barcodes[i]]);
             outcomes.totals[first + i] = static_cast<float>(sum_of(kept.data(), kept.size()));
             tally_genes(cell, kept, genes);
         });
+        const std::vector<float> scores = queue.scores();
+        for (std::size_t i = 0; i < queued.size(); ++i) queued[i]->doublet_score = scores[i];
     }
 };
 
@@ -118,7 +134,8 @@ Outcomes fit_every_cell(const Counts& counts, const Sketch& sketch, const LastPa
     const Cells& called = pass.sample.calls.cells;
     const std::size_t n = called.size();
     const std::vector<GeneTally> no_genes(counts.n_genes());
-    Outcomes outcomes{.cells = {.fits = spread_fits(pass.model.fits, sketch, called)}, .genes = no_genes};
+    Outcomes outcomes{.cells = {.fits = spread_fits(pass.model.fits, pass.scorer.own_scores(), sketch, called)},
+                      .genes = no_genes};
     for (std::size_t done = 0; done < n; done += cells_per_report) {
         notify(pass.options.progress, {"cleaning", done, n});
         const auto finish = [&](std::vector<GeneTally>& genes, std::size_t first, std::size_t last) {

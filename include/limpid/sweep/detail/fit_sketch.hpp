@@ -66,7 +66,7 @@ SketchFit<T> estimate_anchored(const Counts& cells, Labelling<T> labelling, cons
 }
 
 /// As published, it starts from the given labels as they are and knows no guests. The labelling only fills in missing
-/// labels and gives the doublet scores.
+/// labels.
 template <class T, SparseCounts Counts>
 SketchFit<T> estimate_published(const Counts& cells, const Labelling<T>& labelling, const Sketch& sketch,
                                 const Sample& sample, const Options& options) {
@@ -81,9 +81,7 @@ SketchFit<T> estimate_published(const Counts& cells, const Labelling<T>& labelli
     std::vector<CellFit> fits(em.types.size());
     std::vector<double> loads(fits.size());
     for (std::size_t i = 0; i < fits.size(); ++i) {
-        fits[i] = {.type = em.types[i],
-                   .alpha = static_cast<float>(em.alpha[i]),
-                   .doublet_score = labelling.fits[i].doublet_score};
+        fits[i] = {.type = em.types[i], .alpha = static_cast<float>(em.alpha[i])};
         const double ambient_share = (1 - em.mixture.beta) * em.alpha[i];
         loads[i] = ambient_share * sketch.totals[i];
     }

@@ -7,6 +7,8 @@
 #include <cstddef>
 
 #include <limpid/core/counts.hpp>
+#include <limpid/doublets/scorer.hpp>
+#include <limpid/sweep/detail/learn_doublets.hpp>
 #include <limpid/sweep/detail/sample.hpp>
 #include <limpid/sweep/detail/sketch.hpp>
 #include <limpid/sweep/mixture.hpp>
@@ -35,6 +37,14 @@ double bytes_of_sketch(const Counts& counts, const Census& census, const Sketch&
     return copied + by_cell_and_by_gene + per_clustered_cell * static_cast<double>(sketch.barcodes.size());
 }
 
+/// For learning the doublet scores.
+inline double bytes_of_doublets(const Census& census, const Sketch& sketch, const Options& options) {
+    const std::size_t cells = cells_for_doublets(sketch.barcodes.size(), options);
+    double entries = 0;
+    for (std::size_t i = 0; i < cells; ++i) entries += census.entries[sketch.barcodes[i]];
+    return doublets::bytes_to_learn(cells, entries / static_cast<double>(cells), options.doublets);
+}
+
 /// The given labels, or a guess at the clusters that will be found.
 inline std::size_t expected_types(const Sketch& sketch) {
     constexpr std::size_t usual_clusters = 40;
@@ -53,7 +63,8 @@ double bytes_needed(const Counts& counts, const Sample& sample, const Sketch& sk
     const double of_barcodes = per_barcode * static_cast<double>(counts.n_cells());
     const double of_cells = per_called_cell * static_cast<double>(sample.calls.cells.size());
     const double of_profiles = per_type_and_gene * static_cast<double>(expected_types(sketch) * counts.n_genes());
-    return of_barcodes + of_cells + of_profiles + bytes_of_sketch(counts, sample.census, sketch, options);
+    const double of_sketch = bytes_of_sketch(counts, sample.census, sketch, options);
+    return of_barcodes + of_cells + of_profiles + of_sketch + bytes_of_doublets(sample.census, sketch, options);
 }
 
 }  // namespace limpid::sweep::detail

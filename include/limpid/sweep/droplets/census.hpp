@@ -3,7 +3,6 @@
 // The first pass over a raw matrix, and choices among its barcodes that do not depend on their order.
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
@@ -12,7 +11,7 @@
 #include <vector>
 
 #include <limpid/core/counts.hpp>
-#include <limpid/core/detail/check_counts.hpp>
+#include <limpid/core/detail/content.hpp>
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/core/detail/statistics.hpp>
 #include <limpid/core/error.hpp>
@@ -36,31 +35,6 @@ struct Census {
 
 namespace detail {
 
-/// What is learnt of one barcode's counts besides their sum.
-struct Content {
-    std::uint32_t key;
-    bool whole;
-};
-
-/// The key is a sum over the entries, so their order and stored zeros do not change it. The loop has no branch, so
-/// that it vectorises.
-template <class Genes, class Values>
-Content content_of(const Genes& genes, const Values& values) {
-    constexpr int low_bits = 12;                   // of a count as a float: they are 0 in whole counts up to 4,096
-    constexpr int gene_shift = 13;                 // these two spread a gene's index over all 32 bits
-    constexpr std::uint32_t offset = 0x9e3779b9U;  // 2^32 over the golden ratio
-    std::uint32_t sum = 0;
-    std::uint32_t any_fraction = 0;
-    for (std::size_t j = 0; j < genes.size(); ++j) {
-        const auto count = static_cast<float>(values[j]);
-        const auto gene = static_cast<std::uint32_t>(genes[j]);
-        const std::uint32_t gene_hash = (gene ^ (gene << gene_shift)) + offset;
-        sum += (std::bit_cast<std::uint32_t>(count) >> low_bits) * gene_hash;
-        any_fraction |= !is_whole(count);
-    }
-    return {.key = static_cast<std::uint32_t>(scramble(sum)), .whole = any_fraction == 0};
-}
-
 /// The barcodes whose total lies in [low, high), ascending.
 inline Cells barcodes_between(const Census& census, double low, double high) {
     const auto& totals = census.totals;
@@ -74,18 +48,7 @@ inline double typical_total(const Census& census, std::span<const std::uint32_t>
 
 /// At most `most` of the barcodes, at random and in an order that depends only on their counts.
 inline Cells sample_by_content(Cells barcodes, const Census& census, std::size_t most, std::uint64_t seed) {
-    std::vector<std::pair<std::uint64_t, std::uint32_t>> drawn;
-    drawn.reserve(barcodes.size());
-    for (const auto i : barcodes) {
-        Random random(seed, census.keys[i], std::bit_cast<std::uint64_t>(census.totals[i]));
-        drawn.emplace_back(random.bits(), i);
-    }
-    barcodes.resize(std::min(most, drawn.size()));
-    const auto end = drawn.begin() + std::ssize(barcodes);
-    std::nth_element(drawn.begin(), end, drawn.end());
-    std::sort(drawn.begin(), end);
-    for (std::size_t i = 0; i < barcodes.size(); ++i) barcodes[i] = drawn[i].second;
-    return barcodes;
+    return drawn_by_content(std::move(barcodes), census.keys, census.totals, most, seed);
 }
 
 }  // namespace detail

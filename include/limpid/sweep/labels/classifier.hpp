@@ -14,7 +14,6 @@
 #include <limpid/core/sparse_product.hpp>
 #include <limpid/core/vector_math.hpp>
 #include <limpid/sweep/detail/numbers.hpp>
-#include <limpid/sweep/labels/doublet_score.hpp>
 #include <limpid/sweep/labels/guests.hpp>
 #include <limpid/sweep/labels/observed_types.hpp>
 #include <limpid/sweep/mixture.hpp>
@@ -45,7 +44,8 @@ public:
     /// The squared Hellinger distance between two types.
     double distance(std::size_t k, std::size_t l) const { return pairs_.distance(k, l); }
 
-    /// A `given` type, unless it is no_type, is kept where no other is far likelier. `alpha` is left at 0.
+    /// A `given` type, unless it is no_type, is kept where no other is far likelier. `alpha` and
+    /// `doublet_score` are left at 0.
     CellFit classify(const CellArrays<T>& cell, std::uint32_t given, Scratch& scratch) const {
         CellFit fit{.type = likeliest_type(cell, given, scratch.log_likelihoods)};
         const double total = detail::sum_of(cell.counts, cell.size);
@@ -57,8 +57,6 @@ public:
             fit.guest = guest->type;
             fit.guest_share = static_cast<float>(guest->share);
         }
-        const detail::PairDepths depths{.host = types_.depths[fit.type], .guest = types_.depths[guest->type]};
-        fit.doublet_score = detail::doublet_score(*guest, total, depths);
         return fit;
     }
 

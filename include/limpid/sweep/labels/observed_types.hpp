@@ -27,15 +27,13 @@ struct ObservedTypes {
     Matrix<T> by_gene;       ///< genes x types
     Matrix<T> logs_by_gene;  ///< genes x types
     std::vector<double> cells;
-    std::vector<double> depths;
 
     /// Each profile is shrunk towards the `pooled` one.
     ObservedTypes(const TypeTotals& totals, const std::vector<double>& pooled)
         : profiles(zeros<T>(totals.n_types(), pooled.size())),
           by_gene(uninitialised<T>(pooled.size(), totals.n_types())),
           logs_by_gene(uninitialised<T>(pooled.size(), totals.n_types())),
-          cells(totals.cells),
-          depths(depths_of(totals)) {
+          cells(totals.cells) {
         for_tasks(size(), [&](std::size_t k) {
             const double* observed = view(totals.observed)[k];
             const double molecules = totals.molecules[k] + 1;
