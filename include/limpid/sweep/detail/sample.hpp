@@ -14,6 +14,7 @@
 #include <limpid/core/error.hpp>
 #include <limpid/sweep/call_cells.hpp>
 #include <limpid/sweep/droplets/census.hpp>
+#include <limpid/sweep/droplets/given_calls.hpp>
 #include <limpid/sweep/droplets/rank_curve.hpp>
 #include <limpid/sweep/droplets/soup.hpp>
 #include <limpid/sweep/mixture.hpp>
@@ -49,29 +50,50 @@ StepOptions with_seed(StepOptions options, std::uint64_t seed) {
     return options;
 }
 
-inline Calls given_calls(const std::vector<std::uint8_t>& is_cell) {
-    return {.cells = indices_where(is_cell.size(), [&](std::uint32_t i) { return is_cell[i] != 0; })};
+/// The cells of a sample, and the soup in its empty droplets.
+struct Parted {
+    Calls calls;
+    Soup soup;
+};
+
+/// The soup in all that are not among the `calls`. That is not the soup which the calling tested against: it has lost
+/// the cells below the knee, and gained the empty droplets above it.
+template <SparseCounts Counts>
+Parted with_soup_of_others(const Barcodes<Counts>& all, Calls calls, Estimator estimator) {
+    const bool typical_only = estimator == Estimator::anchored;
+    Soup soup = measure_soup(all.counts, all.census, other_barcodes(all.census, calls.cells), typical_only);
+    return {std::move(calls), std::move(soup)};
 }
 
-/// The barcodes that have counts and are not cells.
-inline Cells empty_droplets(const Census& census, const Cells& cells) {
-    std::vector<bool> is_cell(census.totals.size());
-    for (const auto i : cells) is_cell[i] = true;
-    return indices_where(is_cell.size(), [&](std::uint32_t i) { return !is_cell[i] && census.totals[i] > 0; });
+/// As published, every barcode that is not listed is empty. By default it must also look so.
+template <SparseCounts Counts>
+Parted part_by_list(const Barcodes<Counts>& all, const RankCurve& curve, const Known& known, const Options& options) {
+    const Cells listed = indices_where(known.is_cell.size(), [&](std::uint32_t i) { return known.is_cell[i] != 0; });
+    const auto has_counts = [&](std::uint32_t i) { return all.census.totals[i] > 0; };
+    require(std::ranges::any_of(listed, has_counts), "no barcode with counts is a cell; check the cell calls");
+    if (options.estimator == Estimator::published)
+        return with_soup_of_others(all, {.cells = listed}, options.estimator);
+
+    const Calls own = call_cells_on(all.counts, all.census, curve, with_seed(options.calling, options.seed));
+    Soup soup = measure_soup(all.counts, all.census, empties_beside(all, listed, own), /*typical_only=*/true);
+    const Cells added = known.may_add_cells ? confident_additions(all, listed, own, soup) : Cells();
+    return {{.cells = either(listed, added), .added = added}, std::move(soup)};
 }
 
-/// Calls the cells unless they are known, and measures the soup in the rest. That is not the soup which the calling
-/// tested against: it has lost the cells below the knee, and gained the empty droplets above it.
+template <SparseCounts Counts>
+Parted part_by_calling(const Barcodes<Counts>& all, const RankCurve& curve, const Options& options) {
+    Calls calls = call_cells_on(all.counts, all.census, curve, with_seed(options.calling, options.seed));
+    require(!calls.cells.empty(), "no barcode looks like a cell; give the cell calls, or the number to expect");
+    return with_soup_of_others(all, std::move(calls), options.estimator);
+}
+
+/// Calls the cells unless they are known, and measures the soup.
 template <SparseCounts Counts>
 Sample part_cells_from_empties(const Counts& counts, Census census, const Known& known, const Options& options) {
     RankCurve curve(census.totals);
-    Calls calls = known.is_cell.empty() ? call_cells_on(counts, census, curve, with_seed(options.calling, options.seed))
-                                        : given_calls(known.is_cell);
-    const auto has_counts = [&](std::uint32_t i) { return census.totals[i] > 0; };
-    require(std::any_of(calls.cells.begin(), calls.cells.end(), has_counts),
-            "no barcode with counts is a cell; check the cell calls");
-    const bool typical_only = options.estimator == Estimator::anchored;
-    Soup soup = measure_soup(counts, census, empty_droplets(census, calls.cells), typical_only);
+    const Barcodes<Counts> all{counts, census, options.seed};
+    auto [calls, soup] =
+        known.is_cell.empty() ? part_by_calling(all, curve, options) : part_by_list(all, curve, known, options);
     std::vector<double> bulk = pooled_profile(census.gene_totals);
     return {.census = std::move(census),
             .rank_curve = std::move(curve),

@@ -1,8 +1,8 @@
 #pragma once
 
-// Near the knee, a total does not tell a cell from an empty droplet. As in EmptyDrops (Lun et al. 2019), the barcodes
-// there are tested against the ambient profile. The test has to overturn what the knee says: a barcode below it needs
-// evidence to be called, and one above it to be dropped.
+// A total does not tell a small cell from an empty droplet. As in EmptyDrops (Lun et al. 2019), the barcodes above the
+// empty ones are tested against the ambient profile. The test has to overturn what the knee says: a barcode below it
+// needs evidence to be called, and one above it to be dropped.
 
 #include <algorithm>
 #include <cmath>
@@ -17,6 +17,7 @@
 #include <limpid/core/detail/statistics.hpp>
 #include <limpid/sweep/departure.hpp>
 #include <limpid/sweep/droplets/band.hpp>
+#include <limpid/sweep/droplets/own_genes.hpp>
 #include <limpid/sweep/droplets/soup.hpp>
 
 namespace limpid::sweep::detail {
@@ -24,6 +25,12 @@ namespace limpid::sweep::detail {
 /// A barcode of up to this many times the empties' mean load is taken for empty without a test. Tuned: less finds
 /// smaller cells, and dilutes the discoveries with far more tests.
 inline constexpr double most_loads_untested = 1.3;
+
+/// A barcode this many times the knee is a cell, however like the soup.
+inline constexpr double knees_untested = 2;
+
+/// No lower score calls a cell, at any false discovery rate: that rule is lenient where most of the tested are cells.
+inline constexpr double least_rescuing_score = 2.5;
 
 /// How cells and empty droplets depart from the ambient profile.
 struct AmbientTest {
@@ -60,12 +67,26 @@ AmbientTest calibrated_test(const Barcodes<Counts>& all, const Soup& soup, const
     return {std::move(departure), of_empties, of_cells};
 }
 
+/// The normal score of each of the `barcodes`, which must ascend.
+template <SparseCounts Counts>
+std::vector<double> scores_of(const Barcodes<Counts>& all, const AmbientTest& test, const Cells& barcodes) {
+    std::vector<double> scores = test.departure.of(all.counts, all.census, barcodes);
+    for (std::size_t i = 0; i < scores.size(); ++i) scores[i] = test.score(scores[i], all.census.totals[barcodes[i]]);
+    return scores;
+}
+
+/// The total under which a barcode may be an echo of one of the `cells` (own_genes.hpp).
+inline double largest_echo(const Band& cells, double knee) {
+    constexpr double least_ratio = 50;  // of a cell to its echo; fragments that are larger are left to quality control
+    return std::min(knee, cells.typical / least_ratio);
+}
+
 /// The least total that could be a cell's.
 inline double lowest_tested(const Soup& soup, const Band& cells, double knee) {
-    constexpr double widest_ratio = 50;      // of the typical cell to the smallest; what is smaller counts as debris
-    constexpr double fewest_molecules = 20;  // fewer say little, and make no useful cell
-    const double lowest = std::max({most_loads_untested * soup.load, cells.typical / widest_ratio, fewest_molecules});
-    return std::min(knee, lowest);
+    constexpr double fewest_molecules = 20;      // fewer say little, and make no useful cell
+    constexpr double fewest_beside_large = 100;  // likewise among echoes, of which there are thousands further down
+    const double useful = std::clamp(largest_echo(cells, knee), fewest_molecules, fewest_beside_large);
+    return std::min(knee, std::max(most_loads_untested * soup.load, useful));
 }
 
 /// The least normal score that Benjamini and Hochberg's rule accepts at that false discovery rate.
@@ -90,24 +111,27 @@ inline bool is_large_empty(const AmbientTest& test, const Soup& soup, double tot
 /// The cells, ascending: the barcodes above the knee, as amended by the test.
 template <SparseCounts Counts>
 Cells cells_by_test(const Barcodes<Counts>& all, const Soup& soup, double knee, double false_discovery) {
-    constexpr double least_rescuing_score = 2.5;  // at any rate; the rule is lenient where most of the tested are cells
-    constexpr double knees_untested = 2;          // a barcode this far above the knee is a cell, however like the soup
     const auto& totals = all.census.totals;
     const Band cells = band_between(all, knee, INFINITY);
     const AmbientTest test = calibrated_test(all, soup, cells, knee);
     const double surely_cell = knees_untested * knee;
     const Cells tested = barcodes_between(all.census, lowest_tested(soup, cells, knee), surely_cell);
 
-    const std::vector<double> departures = test.departure.of(all.counts, all.census, tested);
-    std::vector<double> scores(tested.size());
-    for (std::size_t t = 0; t < tested.size(); ++t) scores[t] = test.score(departures[t], totals[tested[t]]);
+    const std::vector<double> scores = scores_of(all, test, tested);
     const double rescuing_score = std::max(discovery_threshold(scores, false_discovery), least_rescuing_score);
 
     std::vector<bool> passed(totals.size());
+    Cells small;
     for (std::size_t t = 0; t < tested.size(); ++t) {
         const double total = totals[tested[t]];
-        passed[tested[t]] = total < knee ? scores[t] >= rescuing_score : !is_large_empty(test, soup, total, scores[t]);
+        const bool passes = total < knee ? scores[t] >= rescuing_score : !is_large_empty(test, soup, total, scores[t]);
+        if (passes && total < largest_echo(cells, knee)) {
+            small.push_back(tested[t]);
+        } else {
+            passed[tested[t]] = passes;
+        }
     }
+    for (const auto barcode : without_echoes(all, small, cells, soup)) passed[barcode] = true;
     return indices_where(totals.size(), [&](std::uint32_t i) { return totals[i] >= surely_cell || passed[i]; });
 }
 

@@ -24,27 +24,37 @@ struct Barcodes {
     std::uint64_t seed;  ///< for samples of them
 };
 
-/// The barcodes within a range of totals.
+/// Some barcodes, as a rule those within a range of totals.
 struct Band {
     double count;    ///< of its barcodes
     double typical;  ///< total
     Cells sample;    ///< ascending
 };
 
-/// The barcodes with totals in [low, high).
 template <SparseCounts Counts>
-Band band_between(const Barcodes<Counts>& all, double low, double high) {
+Band band_of(const Barcodes<Counts>& all, Cells members) {
     // Shallow barcodes say less each, so more of them are sampled. These trade time against noise.
     constexpr std::size_t fewest_sampled = 500;
     constexpr double further_molecules = 4e5;
     constexpr double least_depth = 20;
-    Cells members = barcodes_between(all.census, low, high);
     const auto count = static_cast<double>(members.size());
     const double typical = typical_total(all.census, members);
     const auto further = static_cast<std::size_t>(further_molecules / std::max(typical, least_depth));
     Cells sample = sample_by_content(std::move(members), all.census, fewest_sampled + further, all.seed);
     std::sort(sample.begin(), sample.end());
     return {count, typical, std::move(sample)};
+}
+
+/// The barcodes with totals in [low, high).
+template <SparseCounts Counts>
+Band band_between(const Barcodes<Counts>& all, double low, double high) {
+    return band_of(all, barcodes_between(all.census, low, high));
+}
+
+/// The molecules of each gene in the `barcodes`, which must ascend.
+template <SparseCounts Counts>
+std::vector<double> gene_totals_of(const Barcodes<Counts>& all, const Cells& barcodes) {
+    return sum_over_chosen(all.counts, barcodes, all.counts.n_genes(), add_counts);
 }
 
 /// The band's mean departure over pairs of molecules. Neither a deep barcode nor an odd one may dominate it.
@@ -68,7 +78,7 @@ double mean_departure(const Barcodes<Counts>& all, const Band& band, const Depar
 template <SparseCounts Counts>
 double variation_within(const Barcodes<Counts>& all, const Band& band) {
     constexpr double common_depth = 1000;  // of the weights, so that bands of unlike depth can be compared
-    const Departure departure(sum_over_chosen(all.counts, band.sample, all.counts.n_genes(), add_counts), common_depth);
+    const Departure departure(gene_totals_of(all, band.sample), common_depth);
     return mean_departure(all, band, departure);
 }
 

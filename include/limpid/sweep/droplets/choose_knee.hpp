@@ -11,11 +11,13 @@
 #include <cmath>
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include <limpid/sweep/detail/numbers.hpp>
 #include <limpid/sweep/droplets/band.hpp>
 #include <limpid/sweep/droplets/knees.hpp>
+#include <limpid/sweep/droplets/own_genes.hpp>
 #include <limpid/sweep/droplets/rank_curve.hpp>
 #include <limpid/sweep/droplets/soup.hpp>
 
@@ -37,14 +39,22 @@ struct Contrast {
     }
 };
 
+/// So many and so shallow that they are no cells.
+inline constexpr Contrast far_more{.outnumbering = 20, .shallowness = 10};
+
+/// Barcodes of fewer molecules hardly show how they vary.
+inline constexpr double least_telling_total = 30;
+
+inline Contrast contrast_of(const Band& below, const Band& above) {
+    return {.outnumbering = below.count / above.count, .shallowness = above.typical / below.typical};
+}
+
 /// Whether the barcodes below are empty, where their number and depth alone can tell.
 inline std::optional<bool> empty_by_size(const Band& below, const Contrast& contrast) {
-    constexpr Contrast far_more{.outnumbering = 20, .shallowness = 10};
     constexpr Contrast far_shallower{.outnumbering = 2, .shallowness = 40};
     if (contrast.reaches(far_more) || contrast.reaches(far_shallower)) return true;
 
-    // Barcodes of so few molecules hardly show how they vary, so size must decide, on less evidence.
-    constexpr double least_telling_total = 30;
+    // Where variation cannot tell, size must decide, on less evidence.
     constexpr Contrast shallow{.shallowness = far_more.shallowness};
     constexpr Contrast not_few{.outnumbering = 0.5};
     constexpr Contrast nearly_nothing{.shallowness = 100};
@@ -66,15 +76,43 @@ inline bool empty_by_variation(double among_below, double among_above, const Con
     return among_below < std::min(most_variation, most_ratio * among_above);
 }
 
-/// Whether the barcodes between `knee` and the lower `next_knee`, which may be 0, are empty droplets.
+/// Whether the barcodes `below` are empty droplets, if those `above` are cells.
 template <SparseCounts Counts>
-bool has_empties_below(const Barcodes<Counts>& all, double knee, double next_knee) {
-    const Band above = band_between(all, knee, INFINITY);
-    const Band below = band_between(all, std::max(next_knee, tiny_amount), knee);
+bool look_empty(const Barcodes<Counts>& all, const Band& below, const Band& above) {
     if (below.count < Soup::fewest_empties || above.count == 0) return false;
-    const Contrast contrast{.outnumbering = below.count / above.count, .shallowness = above.typical / below.typical};
+    const Contrast contrast = contrast_of(below, above);
     if (const auto verdict = empty_by_size(below, contrast)) return *verdict;
     return empty_by_variation(variation_within(all, below), variation_within(all, above), contrast);
+}
+
+/// Whether barcodes that are many and shallow enough to be empty are small cells all the same. It is not enough that
+/// they vary, since echoes (own_genes.hpp) make real empty droplets do so. Either the barcodes still `lower` are far
+/// more uniform, as sequencing errors are not, or the matrix was filtered and they have genes of their own.
+template <SparseCounts Counts>
+bool are_small_cells(const Barcodes<Counts>& all, const Band& band, const Band& above, const Band& lower) {
+    constexpr double least_variation = 0.1;   // about that among cells of one type
+    constexpr double least_lower_total = 10;  // shallower barcodes are mostly errors
+    constexpr double least_own_share = 0.03;  // about that of a type's markers
+    if (band.typical < least_telling_total) return false;
+    const double variation = variation_within(all, band);
+    if (variation < least_variation) return false;
+    if (lower.count >= Soup::fewest_empties) {
+        return lower.typical >= least_lower_total &&
+               empty_by_variation(variation_within(all, lower), variation, contrast_of(lower, band));
+    }
+    const bool has_errors =
+        barcodes_between(all.census, tiny_amount, least_telling_total).size() >= Soup::fewest_empties;
+    if (has_errors || contrast_of(band, above).reaches(far_more)) return false;
+    return own_genes_of(all, band.sample, pooled_profile(gene_totals_of(all, above.sample))).share >= least_own_share;
+}
+
+/// Whether the first of the `knees`, which descend, has empty droplets below it.
+template <SparseCounts Counts>
+bool has_empties_below(const Barcodes<Counts>& all, std::span<const double> knees) {
+    const auto knee = [&](std::size_t k) { return k < knees.size() ? knees[k] : tiny_amount; };
+    const Band above = band_between(all, knee(0), INFINITY);
+    const Band below = band_between(all, knee(1), knee(0));
+    return look_empty(all, below, above) && !are_small_cells(all, below, above, band_between(all, knee(2), knee(1)));
 }
 
 /// Cell Ranger's rule: a tenth of the total at the 99th percentile of the cells.
@@ -115,13 +153,12 @@ std::optional<Knee> knee_above_empties(const Barcodes<Counts>& all, const RankCu
     constexpr double least_total = 4;  // lower down, the gaps between whole totals look like knees
     const std::vector<double> knees = knees_of(curve);
     for (std::size_t k = 0; k < knees.size() && knees[k] >= least_total; ++k) {
-        const double next = k + 1 < knees.size() ? knees[k + 1] : 0;
-        if (has_empties_below(all, knees[k], next)) return Knee{knees[k]};
+        if (has_empties_below(all, std::span(knees).subspan(k))) return Knee{knees[k]};
     }
     constexpr double fewest_barcodes_per_cell = 3;  // without a knee, most barcodes must lie below the cut
     const double cut = order_of_magnitude_cut(curve);
     const bool mostly_below = curve.rank_at(0) >= fewest_barcodes_per_cell * curve.rank_of(cut);
-    if (mostly_below && has_empties_below(all, cut, 0)) return Knee{.total = cut, .weak = true};
+    if (mostly_below && has_empties_below(all, std::span(&cut, 1))) return Knee{.total = cut, .weak = true};
     return std::nullopt;
 }
 
