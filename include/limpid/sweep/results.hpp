@@ -33,6 +33,9 @@ struct Results {
     double trust = 1;            ///< see Anchor; the published estimator does not measure it, and gives 1
     CleanOptions cleaning;       ///< what `cleaned` gives to its Cleaner
 
+    /// The given label of each type, or no_type; empty if none were given. Type k is the largest part of label k.
+    std::vector<std::uint32_t> type_labels = {};
+
     // One for each of `calls.cells`:
     std::vector<CellFit> fits = {};
     std::vector<std::uint32_t> keys = {};  ///< names its random draws

@@ -37,6 +37,7 @@ Results<T> results_of(Sample&& sample, SketchFit<T>&& model, Outcomes&& outcomes
                        .load_of_empties = load_of_empties(sample.soup),
                        .trust = model.trust,
                        .cleaning = cleaning_for(sample.census, options),
+                       .type_labels = std::move(model.type_labels),
                        .fits = std::move(outcomes.cells.fits),
                        .totals = std::move(outcomes.cells.totals)};
     for (const auto barcode : results.calls.cells) {
@@ -74,10 +75,12 @@ Results<T> fit(const Counts& counts, const Known& known = {}, const Options& opt
         notify(options.progress, {"finding doublets"});
         scorer = learn_doublets(cells, options);
         notify(options.progress, {"labelling"});
-        Labelling<T> labelling = label_sketch<T>(cells, sketch, sample, options);
-        return options.estimator == Estimator::anchored
-                   ? estimate_anchored(cells, std::move(labelling), sketch, sample, options)
-                   : estimate_published(cells, labelling, sketch, sample, options);
+        SketchTypes<T> types = label_sketch<T>(cells, sketch, sample, options);
+        SketchFit<T> fitted = options.estimator == Estimator::anchored
+                                  ? estimate_anchored(cells, std::move(types.labelling), sketch, sample, options)
+                                  : estimate_published(cells, types.labelling, sketch, sample, options);
+        fitted.type_labels = std::move(types.labels);
+        return fitted;
     });
 
     const LastPass<T> pass{.sample = sample, .known = known, .model = model, .scorer = scorer, .options = options};

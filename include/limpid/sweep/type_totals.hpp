@@ -25,6 +25,12 @@ struct TypeTotals {
     std::size_t n_types() const { return cells.size(); }
     /// The mean molecules of one of its cells.
     double depth(std::size_t type) const { return molecules[type] / std::max(cells[type], 1.0); }
+
+    /// The same over all types; above 0.
+    double mean_depth() const {
+        return std::accumulate(molecules.begin(), molecules.end(), 1.0) /
+               std::accumulate(cells.begin(), cells.end(), 1.0);
+    }
 };
 
 /// Cells of no_type are left out.

@@ -13,7 +13,8 @@
 // 3. Each type votes for the load that it shows, of which any part above the assured load counts only as far as it is
 //    trusted. The weighted median of the votes is the sample's load, since droplets of one run hold like amounts of
 //    soup whatever cell is in them.
-// 4. A type leaves the sample's load for its own as far as its floor is trusted: freely downwards, but little upwards.
+// 4. A type leaves the sample's load for its own as far as its floor is trusted: freely downwards, and
+//    upwards only if the floor is plain.
 //    Even without trust, it gets no more than its most depleted genes allow.
 //
 // Without empty droplets, `load_of_empties` is 0 throughout: the soup's profile is a blend of the types
@@ -61,29 +62,37 @@ inline std::vector<double> soup_from_empties(const Soup& soup, const std::vector
 
 /// What one type's floor says of the load. All three loads are in molecules a cell.
 struct LoadReading {
-    double shown;    ///< the load if the floor is contamination
-    double assured;  ///< what the cells hold even if it is not
-    double most;     ///< what the type's most depleted genes allow
-    double trust;    ///< that the floor is contamination, from 0 to 1
-    double counts;   ///< in the floor's genes
-    double cells;    ///< of the type
+    double shown;           ///< the load if the floor is contamination
+    double assured;         ///< what the cells hold even if it is not
+    double most;            ///< what the type's most depleted genes allow
+    double trust;           ///< that the floor is contamination, from 0 to 1
+    double sharpness;       ///< of the floor, from 0 to 1
+    double breadth;         ///< likewise
+    double counts;          ///< in the floor's genes
+    double cells;           ///< of the type
+    double relative_depth;  ///< of its cells, over that of all
 };
 
+/// Of one load over another: faint expression hardly lifts a floor so far. Tuned, between leaving soup and removing
+/// expression.
+inline constexpr Ramp far_above{.none = 1.5, .full = 2.2};
+
 /// The load of a `floor`, less what is probably faint expression. That lifts even a true floor somewhat, so a load a
-/// little above the empties' is read as theirs, unless the floor is sharp and a small part of the cell's `depth`.
+/// little above the empties' is read as theirs, unless the floor is sharp, and either broad or a small part of
+/// the cell's `depth`.
 inline double without_faint_expression(double load, const Floor& floor, double depth, double load_of_empties) {
     // The ends are tuned, between leaving soup and removing expression.
     constexpr Ramp large_part_of_cell{.none = 0.05, .full = 0.15};
-    constexpr Ramp far_above_empties{.none = 1.5, .full = 2.2};
     if (load_of_empties == 0 || load <= load_of_empties) return load;
-    const double by_sharpness = sharpness_of(floor) * (1 - large_part_of_cell(load / depth));
-    const double believed = std::max(by_sharpness, far_above_empties(load / load_of_empties));
+    const double by_sharpness = sharpness_of(floor) * std::max(breadth_of(floor), 1 - large_part_of_cell(load / depth));
+    const double believed = std::max(by_sharpness, far_above(load / load_of_empties));
     return load_of_empties + (load - load_of_empties) * believed;
 }
 
 /// A reading for each type.
 inline std::vector<LoadReading> read_loads(const FloorSurvey& survey, const TypeTotals& totals,
                                            double load_of_empties) {
+    const double mean_depth = totals.mean_depth();
     std::vector<LoadReading> readings;
     for (std::size_t k = 0; k < totals.n_types(); ++k) {
         const Floor& floor = survey.floors[k];
@@ -96,8 +105,11 @@ inline std::vector<LoadReading> read_loads(const FloorSurvey& survey, const Type
                             .assured = survey.assured_loads[k],
                             .most = load_at(floor.most_height),
                             .trust = survey.trust[k],
+                            .sharpness = sharpness_of(floor),
+                            .breadth = breadth_of(floor),
                             .counts = floor.counts,
-                            .cells = totals.cells[k]});
+                            .cells = totals.cells[k],
+                            .relative_depth = totals.depth(k) / mean_depth});
     }
     return readings;
 }
@@ -131,11 +143,24 @@ inline double mean_trust(const std::vector<LoadReading>& types) {
     return trusted / std::max(votes, 1.0);
 }
 
+/// The load that a type's floor shows, as far as it is believed above the `shared` one. A little more is likelier to be
+/// faint expression than soup. But where loads are very unequal, the dirtiest cells cluster together, and their floor
+/// is as plain as any other.
+inline double load_by_own_floor(const LoadReading& type, double shared) {
+    constexpr double free_ratio = 1.15;                // to the shared load
+    constexpr Ramp beyond_soup{.none = 5, .full = 8};  // likewise: so much is a second cell in every droplet
+    const double granted = free_ratio * shared;
+    if (type.shown <= granted) return type.shown;
+    const double ratio = type.shown / (shared + tiny_amount);
+    const double beyond_depth = ratio / std::max(type.relative_depth, 1.0);  // faint expression grows with depth
+    const double believed = type.sharpness * std::max(type.breadth, far_above(beyond_depth)) * (1 - beyond_soup(ratio));
+    return granted + believed * (type.shown - granted);
+}
+
 /// One type's load, between what its floor shows and the `shared` load.
 inline double load_of_type(const LoadReading& type, double shared) {
-    constexpr double most_ratio = 1.15;         // to the shared load; more is likelier to be expression than soup
     constexpr double counts_for_half_say = 50;  // a floor of fewer counts is mostly noise
-    const double by_own_floor = std::min(type.shown, most_ratio * shared);
+    const double by_own_floor = load_by_own_floor(type, shared);
     const double by_sample = std::min(shared, type.most);
     const double own_say = type.trust * type.counts / (type.counts + counts_for_half_say);
     return own_say * by_own_floor + (1 - own_say) * by_sample;

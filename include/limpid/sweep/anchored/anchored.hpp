@@ -1,7 +1,7 @@
 #pragma once
 
 // The default estimator: the published model and E-step, with the contamination fixed beforehand and not left to the
-// likelihood. The sample's load is anchored (anchor.hpp), the genes that it explains are silenced (silent_genes.hpp),
+// likelihood. The sample's load is anchored (anchor.hpp), the genes that it explains are found (silent_genes.hpp),
 // and those share the load out among the cells (loads.hpp). The EM then fits the profiles alone.
 
 #include <algorithm>
@@ -53,12 +53,12 @@ Mixture<T> first_mixture(Matrix<T> profiles, const Anchor& anchor, const std::ve
 
 template <class T, SparseCounts Counts>
 std::vector<Evidence> evidence_of_cells(const Counts& cells, const std::vector<CellFit>& fits,
-                                        const Mixture<T>& mixture, const Anchor& anchor) {
+                                        const Mixture<T>& mixture, const Anchor& anchor, const OffGenes& is_off) {
     std::vector<Evidence> evidence(cells.n_cells());
     for_blocks(cells.n_cells(), sketch_cells_per_task, [&](std::size_t first, std::size_t last) {
         CellReader<T> read;
         visit_cells(cells, first, last, [&](std::size_t i, const auto& genes, const auto& values) {
-            evidence[i] = evidence_of(mixture, anchor.loads[fits[i].type], read(genes, values), fits[i]);
+            evidence[i] = evidence_of(mixture, is_off, anchor.loads[fits[i].type], read(genes, values), fits[i]);
         });
     });
     return evidence;
@@ -118,17 +118,20 @@ AnchoredFit<T> fit_anchored(const Counts& cells, Labelling<T>& labelling, const 
                             const std::vector<double>& bulk, std::span<const std::uint32_t> groups = {},
                             const AnchoredOptions& options = {}, const ProgressCallback& progress = {}) {
     Anchor anchor = find_anchor(cells, labelling.singlets, labelling.totals, soup, bulk);
-    Matrix<T> own_counts = detail::own_counts_with_silence<T>(labelling.totals, anchor, bulk);
-    Mixture<T> start = detail::first_mixture(std::move(own_counts), anchor, bulk);
+    const detail::GeneLevels levels{labelling.totals, anchor, bulk};
+    const detail::Silence<T> silence = detail::silence_of_genes<T>(levels);
+    Mixture<T> start = detail::first_mixture(detail::own_counts(levels, silence.degrees), anchor, bulk);
 
     std::vector<CellFit>& fits = labelling.fits;
-    const std::vector<Evidence> evidence = detail::evidence_of_cells(cells, fits, start, anchor);
-    LoadModel<T> loads(start, anchor, labelling.totals, {.fits = fits, .evidence = evidence, .groups = groups});
+    const std::vector<Evidence> evidence = detail::evidence_of_cells(cells, fits, start, anchor, silence.is_off);
+    LoadModel<T> loads(start, silence.is_off, anchor, labelling.totals,
+                       {.fits = fits, .evidence = evidence, .groups = groups});
     for (std::size_t i = 0; i < fits.size(); ++i) {
         fits[i].alpha = loads.alpha(fits[i], evidence[i], detail::label_at(groups, i));
     }
 
     auto fitted = detail::fit_profiles(cells, labelling, std::move(start), options, progress);
+    detail::quieten(fitted.mixture.profiles, silence.degrees, levels);
     return {.mixture = std::move(fitted.mixture),
             .anchor = std::move(anchor),
             .loads = std::move(loads),

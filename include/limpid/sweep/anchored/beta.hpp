@@ -59,13 +59,15 @@ inline double slope_by_swapped(const Floor& floor, std::span<const double> obser
     return floor_slopes(floor, observed, contaminants, ambient, swapped).by_swapped;
 }
 
-/// The beta of greatest likelihood, each floor weighted by the trust in it. Bisection finds where the slope turns.
+/// The beta of greatest posterior density, each floor weighted by the trust in it. Bisection finds where the slope
+/// turns.
 inline double likeliest_beta(const TypeTotals& totals, std::span<const Floor> floors, std::span<const double> trust,
                              const Contaminants& contaminants) {
-    constexpr double most_beta = 0.25;  // only the end of the search: swapping is expected to be a few percent
-    constexpr int halvings = 12;        // to within 0.0001
+    constexpr double usual_beta = 0.02;  // the mean of an exponential prior, which decides only where counts are few
+    constexpr double most_beta = 0.1;    // swapping is a few percent; what looks like more is faint expression
+    constexpr int halvings = 12;         // to within 0.0001
     const auto slope_at = [&](double beta) {
-        double slope = 0;
+        double slope = -1 / usual_beta;
         for (std::size_t k = 0; k < floors.size(); ++k) {
             if (trust[k] == 0) continue;
             const double molecules = totals.molecules[k];

@@ -42,46 +42,59 @@ inline double explained_up_to(double e) {
 /// A gene that might lie on a type's floor.
 struct Candidate {
     std::uint32_t gene;
-    double observed;  ///< in the type's cells
-    double share;     ///< of the contamination's profile
-    double typical;   ///< the count if the type expressed it as the contamination does
+    double observed;    ///< in the type's cells
+    double share;       ///< of the contamination's profile
+    double typical;     ///< the count if the type expressed it as the contamination does
+    double most_ratio;  ///< of off to on; a smaller gap may be a mere difference in expression
 
     /// Whether being off would look clearly unlike being expressed, were the floor at that height.
     bool can_show(double height) const {
-        constexpr double most_ratio = 0.6;  // of off to on; a smaller gap may be a mere difference in expression
-        constexpr double deviations = 5;    // between the two, since many genes are tried
+        constexpr double deviations = 5;  // between the two, since many genes are tried
         const double foreign = height * share;
         return foreign < most_ratio * typical && typical - foreign > deviations * std::sqrt(typical);
     }
 };
 
-/// The genes that are common in the contamination, and not plainly expressed by the type.
+/// The genes that are common in the contamination, and not plainly expressed by the type. `known_foreign` is empty, or
+/// flags those on the floors of other types: only they are then taken, and a smaller gap will do.
 inline std::vector<Candidate> candidates_for_floor(std::span<const double> observed, double molecules,
-                                                   std::span<const double> profile) {
+                                                   std::span<const double> profile,
+                                                   std::span<const std::uint8_t> known_foreign) {
+    constexpr double usual_gap = 0.6;
+    constexpr double gap_if_known = 0.85;
     constexpr double least_typical = 20;  // a rarer gene can be missing by chance
     constexpr double most_ratio = 1.5;    // to the typical count; a gene with more is plainly the type's own
+    const double gap = known_foreign.empty() ? usual_gap : gap_if_known;
     std::vector<Candidate> candidates;
     for (std::uint32_t g = 0; g < observed.size(); ++g) {
         const double typical = molecules * profile[g];
         if (typical < least_typical || observed[g] > most_ratio * typical) continue;
-        candidates.push_back({.gene = g, .observed = observed[g], .share = profile[g], .typical = typical});
+        if (!known_foreign.empty() && known_foreign[g] == 0) continue;
+        candidates.push_back(
+            {.gene = g, .observed = observed[g], .share = profile[g], .typical = typical, .most_ratio = gap});
     }
     return candidates;
 }
 
-/// No gene holds less than contamination gives it, so each bounds the height from above. This is the third lowest
-/// bound, so that one or two odd genes do not decide.
-inline double lower_envelope(std::span<const Candidate> candidates, double molecules) {
+/// What the most depleted genes say of the height.
+struct Envelope {
+    double most;   ///< that they allow
+    double level;  ///< at which they lie
+};
+
+/// No gene holds less than contamination gives it, so each bounds the height from above. The three lowest bounds are
+/// read, so that one or two odd genes do not decide.
+inline Envelope lower_envelope(std::vector<Candidate> candidates, double molecules) {
     constexpr std::size_t rank = 3;
     constexpr double deviations = 3;  // by which a count may fall short of its mean
     constexpr double skew = 3;        // further molecules, for the long upper tail of a small count's mean
-    std::vector<double> bounds(rank, molecules);
-    for (const Candidate& gene : candidates) {
-        const double highest_mean = gene.observed + deviations * std::sqrt(gene.observed + 1) + skew;
-        bounds.push_back(highest_mean / gene.share);
-    }
-    std::nth_element(bounds.begin(), bounds.begin() + rank - 1, bounds.end());
-    return bounds[rank - 1];
+    if (candidates.size() < rank) return {molecules, molecules};
+    const auto bound = [&](const Candidate& gene) {
+        return (gene.observed + deviations * std::sqrt(gene.observed + 1) + skew) / gene.share;
+    };
+    std::ranges::nth_element(candidates, candidates.begin() + rank - 1, {}, bound);
+    const Candidate& last = candidates[rank - 1];
+    return {.most = std::min(bound(last), molecules), .level = (last.observed + 1) / last.share};
 }
 
 /// How much a gene says about a floor at that height: a Gaussian kernel as wide as the gene's noise, times the share
@@ -119,16 +132,19 @@ inline double nearest_pile(std::span<const Candidate> candidates, double height,
 }
 
 /// The floor of a type with those counts and `molecules` in all, against the contamination's `profile`.
-inline Floor find_floor(std::span<const double> observed, double molecules, const std::vector<double>& profile) {
-    // Multiples of the lower envelope. The search starts under it, so as to meet the lowest pile first. It may end
-    // above it, since the lowest genes are those whose share the profile overstates.
+inline Floor find_floor(std::span<const double> observed, double molecules, const std::vector<double>& profile,
+                        std::span<const std::uint8_t> known_foreign = {}) {
+    // Multiples of the lower envelope. The search starts under it, so as to meet the lowest pile first: among few
+    // counts the bound is loose, and the genes' own level is the lower. It may end above the envelope, since the lowest
+    // genes are those whose share the profile overstates.
     constexpr double start = 0.8;
     constexpr double headroom = 1.4;
-    const std::vector<Candidate> candidates = candidates_for_floor(observed, molecules, profile);
-    const double envelope = lower_envelope(candidates, molecules);
-    const double most_height = headroom * envelope;
+    const std::vector<Candidate> candidates = candidates_for_floor(observed, molecules, profile, known_foreign);
+    const Envelope envelope = lower_envelope(candidates, molecules);
+    const double most_height = headroom * envelope.most;
+    const double first_height = std::min(start * envelope.most, envelope.level);
     constexpr double just_above = 2;  // times the floor's top: the band where faint expression would show
-    Floor floor{.height = nearest_pile(candidates, start * envelope, most_height), .most_height = most_height};
+    Floor floor{.height = nearest_pile(candidates, first_height, most_height), .most_height = most_height};
     for (const Candidate& gene : candidates) {
         if (!gene.can_show(floor.height)) continue;
         const double top = explained_up_to(floor.height * gene.share);

@@ -21,9 +21,12 @@
 
 namespace limpid::sweep {
 
+/// Types x genes: whether the type is taken not to express the gene.
+using OffGenes = Matrix<std::uint8_t>;
+
 /// What a cell shows of its load.
 struct Evidence {
-    float counts = 0;  ///< molecules in the genes that are silent in its type, and in its guest's
+    float counts = 0;  ///< molecules in the genes that are off in its type, and in its guest's
     float total = 0;   ///< molecules in all genes
 };
 
@@ -39,36 +42,38 @@ namespace detail {
 /// The guest's type, or the cell's own if it has none.
 inline std::size_t second_type(const CellFit& fit) { return fit.guest == no_type ? fit.type : fit.guest; }
 
-/// A gene is silent where its profile is 0. It counts only for as much as contamination could put there, in a droplet
+/// A gene counts only for as much as contamination could put there, in a droplet
 /// with twice the `load` of its type.
 template <class T>
-Evidence evidence_of(const Mixture<T>& mixture, double load, const CellArrays<T>& cell, const CellFit& fit) {
+Evidence evidence_of(const Mixture<T>& mixture, const OffGenes& is_off, double load, const CellArrays<T>& cell,
+                     const CellFit& fit) {
     constexpr double headroom = 2;  // on its type's load, since one cell may hold more
-    const T* host = view(mixture.profiles)[fit.type];
-    const T* guest = view(mixture.profiles)[second_type(fit)];
+    const std::uint8_t* in_host = view(is_off)[fit.type];
+    const std::uint8_t* in_guest = view(is_off)[second_type(fit)];
     const double total = sum_of(cell.counts, cell.size);
     double counts = 0;
     for (std::size_t j = 0; j < cell.size; ++j) {
         const std::size_t g = cell.genes[j];
-        if (host[g] + guest[g] > 0) continue;
+        if ((in_host[g] & in_guest[g]) == 0) continue;
         const double foreign = headroom * load * mixture.ambient[g] + mixture.beta * total * mixture.bulk[g];
         counts += std::min<double>(cell.counts[j], ForeignLimit::at(foreign));
     }
     return {.counts = static_cast<float>(counts), .total = static_cast<float>(total)};
 }
 
-/// For each pair of types, the shares of the ambient and the bulk profile that lie in genes silent in both.
+/// For each pair of types, the shares of the ambient and the bulk profile that lie in genes off in both.
 template <class T>
 class SilentShares {
 public:
-    explicit SilentShares(const Mixture<T>& mixture) : types_(mixture.n_types()), shares_(over_genes(mixture)) {}
+    SilentShares(const Mixture<T>& mixture, const OffGenes& is_off)
+        : types_(mixture.n_types()), shares_(over_genes(mixture, is_off)) {}
 
     T of_ambient(const CellFit& fit) const { return shares_(fit.type, second_type(fit)); }
     T of_bulk(const CellFit& fit) const { return shares_(types_ + fit.type, second_type(fit)); }
 
 private:
-    /// With S the types x genes matrix that is 1 where silent, S diag(a) S' above S diag(m) S', as one product.
-    static Matrix<T> over_genes(const Mixture<T>& mixture) {
+    /// With S the types x genes matrix that is 1 where off, S diag(a) S' above S diag(m) S', as one product.
+    static Matrix<T> over_genes(const Mixture<T>& mixture, const OffGenes& is_off) {
         constexpr std::size_t genes_per_task = 1024;  // a long inner dimension for BLAS
         const std::size_t types = mixture.n_types();
         const auto add = [&](Matrix<T>& sums, std::size_t first, std::size_t last) {
@@ -76,7 +81,7 @@ private:
             auto weighted = uninitialised<T>(2 * types, last - first);
             for (std::size_t k = 0; k < types; ++k) {
                 for (std::size_t g = first; g < last; ++g) {
-                    const T off = view(mixture.profiles)[k][g] == 0;
+                    const T off = view(is_off)[k][g];
                     view(silent)[k][g - first] = off;
                     view(weighted)[k][g - first] = off * static_cast<T>(mixture.ambient[g]);
                     view(weighted)[types + k][g - first] = off * static_cast<T>(mixture.bulk[g]);
@@ -111,16 +116,18 @@ inline double posterior_load(const LoadPrior& prior, const SilentCounts& cell) {
 template <class T>
 class LoadModel {
 public:
-    /// The prior is learnt from the singlets of `sample`. A gene is silent where the mixture's profile is 0.
-    LoadModel(const Mixture<T>& mixture, const Anchor& anchor, const TypeTotals& totals, const LoadSample& sample)
+    /// The prior is learnt from the singlets of `sample`.
+    LoadModel(const Mixture<T>& mixture, const OffGenes& is_off, const Anchor& anchor, const TypeTotals& totals,
+              const LoadSample& sample)
         : beta_(mixture.beta),
-          silent_shares_(mixture),
+          is_off_(is_off),
+          silent_shares_(mixture, is_off),
           prior_(detail::learn_prior(anchor.loads, detail::depths_of(totals), singlets_of(sample),
                                      detail::count_given_labels(sample.groups))) {}
 
-    /// What the cell shows, under the mixture that this was built with or one with the same silent genes.
+    /// What the cell shows, under a mixture with the contamination that this was built with.
     Evidence evidence(const Mixture<T>& mixture, const CellArrays<T>& cell, const CellFit& fit) const {
-        return detail::evidence_of(mixture, prior_.loads[fit.type], cell, fit);
+        return detail::evidence_of(mixture, is_off_, prior_.loads[fit.type], cell, fit);
     }
 
     /// From the posterior mean of the load. `group` may be no_type.
@@ -152,6 +159,7 @@ private:
     }
 
     double beta_;
+    OffGenes is_off_;
     detail::SilentShares<T> silent_shares_;
     detail::LoadPrior prior_;  // last, since it is learnt through the others
 };

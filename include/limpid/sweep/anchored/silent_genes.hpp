@@ -1,172 +1,119 @@
 #pragma once
 
-// The silent genes of a type: those that it does not express at all. Their share of its profile is 0, so every count
-// of them is removed, and they alone measure each cell's load.
+// A gene's silence in a type is a degree, from 0 to 1, and the type keeps that much less of it. At 1 its share of the
+// profile is 0, so every count of it is removed. No step here is a yes or no, or chance would leave a gene on in one
+// replicate and exactly 0 in the next.
 //
-// The thresholds are tuned. Looser ones remove more foreign markers, and more faint expression with them.
+// The ends of the ramps are tuned. Lower ones remove more foreign markers, and let more genes flip.
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
-#include <span>
-#include <vector>
+#include <cstdint>
 
 #include <limpid/core/detail/parallel.hpp>
 #include <limpid/core/matrix.hpp>
-#include <limpid/sweep/anchored/anchor.hpp>
-#include <limpid/sweep/anchored/floors.hpp>
-#include <limpid/sweep/detail/numbers.hpp>
+#include <limpid/sweep/anchored/gene_levels.hpp>
 #include <limpid/sweep/profiles.hpp>
-#include <limpid/sweep/type_totals.hpp>
 
 namespace limpid::sweep::detail {
 
-/// A gene in some cells.
-struct GeneLevel {
-    double count = 0;    ///< what they hold
-    double foreign = 0;  ///< what contamination alone should give
-    double typical = 0;  ///< what they would hold if they expressed it as the sample does
-
-    /// A trace of the typical level, which need not be expression: it may come from a few stray cells.
-    double trace() const {
-        constexpr double traces_in_typical = 50;
-        return typical / traces_in_typical;
-    }
+/// What is made of a gene in some cells. Both run from 0 to 1.
+struct Verdict {
+    double off = 0;  ///< how sure it is that they do not express it
+    double silence = 0;
 };
 
-inline GeneLevel gene_level(const TypeTotals& totals, const Anchor& anchor, const std::vector<double>& bulk,
-                            std::size_t type, std::size_t gene) {
-    const double molecules = totals.molecules[type];
-    const double ambient = anchor.loads[type] * totals.cells[type] * anchor.ambient[gene];
-    const double swapped = anchor.beta * molecules * bulk[gene];
-    return {.count = view(totals.observed)[type][gene],
-            .foreign = ambient + swapped,
-            .typical = molecules * std::max(anchor.ambient[gene], bulk[gene])};
+/// `shares` are those of the grades. Where faint expression is common, as in one tissue, a gene that seems off is only
+/// silenced as far as many molecules are at stake: with few, subtraction leaves little, and silence an exact 0.
+inline Verdict judge(const GeneLevel& level, const ByGrade& shares) {
+    constexpr Ramp by_chance_of_off{.none = 0.5, .full = 0.9};
+    constexpr Ramp by_foreign_count{.none = 0, .full = 600};
+    constexpr Ramp by_odds_against_faint{.none = 15, .full = 60};  // of all genes; in real blood they are about 10
+    if (level.typical < 1 || level.is_plainly_on()) return {};
+    const double off = by_chance_of_off(chances_of(likelihoods_of(level), shares).front());
+    const double worth = std::max(by_foreign_count(level.foreign), by_odds_against_faint(shares[0] / shares[1]));
+    return {.off = off, .silence = off * worth};
 }
 
-/// The prior odds that a gene which is low in a type is off, learnt from the genes that it has enough cells to judge.
-inline double odds_of_silence(const TypeTotals& totals, const Anchor& anchor, const std::vector<double>& bulk,
-                              std::size_t type) {
-    constexpr double least_typical = 50;   // so that a trace is at least one count
-    constexpr double least_contrast = 30;  // of typical to foreign, so that faint expression stands clear of both
-    constexpr double faint = 0.25;         // of the typical level, and so about the chance that expression is no higher
-    constexpr double prior_faint_genes = 3;  // so that a type with few genes to judge has low odds
-    double off = 0;
-    double faintly_on = prior_faint_genes;
-    for (std::size_t g = 0; g < bulk.size(); ++g) {
-        const GeneLevel level = gene_level(totals, anchor, bulk, type, g);
-        if (level.typical < least_typical || level.foreign > level.typical / least_contrast) continue;
-        const bool on = level.count > explained_up_to(level.foreign) + level.trace();
-        off += !on;
-        faintly_on += on && level.count < faint * level.typical;
-    }
-    return faint * off / faintly_on;
+/// From 1 to 0 as the count rises past what contamination explains.
+inline double lack_of_expression(const GeneLevel& level) {
+    constexpr Ramp by_excess{.none = 0.5, .full = 1.5};  // over the most that is explained
+    const double most_excess = explained_up_to(level.foreign) + 1 - level.foreign;
+    return 1 - by_excess((level.count - level.foreign) / most_excess);
 }
 
-/// From 0 to 1. Where most faint genes are off, as the other species' are in a mixture, a stray count or two is no
-/// evidence of expression.
-inline double lenience_of(double prior_odds) {
-    constexpr Ramp by_odds{.none = 2, .full = 4};
-    return by_odds(prior_odds);
-}
-
-/// The stray counts that are overlooked at full lenience.
-inline constexpr double most_strays = 2;
-
-/// Whether the count is clearly short of the typical one. Only then can the gene be shown to be off.
-inline bool is_depleted(const GeneLevel& level, double lenience) {
-    constexpr double most_ratio = 0.6;     // to the typical count
-    constexpr double least_shortfall = 7;  // even of a count of 0: an expressed gene may be missed by chance
-    constexpr double deviations = 2;       // of the count's own noise, on top of that
-    constexpr double most_waived = 0.5;    // of the shortfall, at full lenience
-    if (level.count > most_ratio * level.typical) return false;
-    const double needed = (least_shortfall + deviations * std::sqrt(level.count)) * (1 - most_waived * lenience);
-    return level.typical - level.count >= needed;
-}
-
-/// The log of the negative binomial probability of a count.
-inline double log_negative_binomial(double count, double mean, double shape) {
-    const auto log_gamma = [](double x) {
-        int sign = 0;
-        return lgamma_r(x, &sign);  // std::lgamma writes the sign to a global
-    };
-    const double log_ways = log_gamma(count + shape) - log_gamma(shape) - log_gamma(count + 1);
-    return log_ways + count * std::log(mean / (mean + shape)) - shape * std::log1p(mean / shape);
-}
-
-/// Whether contamination alone (negative binomial) explains a count above the foreign one better than it does with
-/// expression on top (geometric, with the typical count for its mean).
-inline bool is_likelier_off(const GeneLevel& level, double prior_odds) {
-    // The shape is the foreign count in percent of the typical one: the lower, the less exactly it need fit.
-    constexpr double percent = 100;
-    constexpr double most_shape = 25;  // the foreign count is never taken to be known better than to a fifth
-    // The prior odds are bounded, so that the gene's own count always has a say.
-    constexpr double least_odds = 0.5;
-    constexpr double most_odds = 8;
-    const double shape = std::clamp(percent * level.foreign / level.typical, 1.0, most_shape);
-    const double if_off = log_negative_binomial(level.count, level.foreign, shape);
-    const double odds_of_on = 1 / std::clamp(prior_odds, least_odds, most_odds);
-    const double if_on = std::log(odds_of_on / (1 + level.typical)) - (level.count - level.foreign) / level.typical;
-    return if_off > if_on;
-}
-
-/// Whether the cells do not express the gene.
-inline bool is_silent(GeneLevel level, double prior_odds) {
-    constexpr double typical_per_stray = 12;  // fewer strays are overlooked in a rare gene
-    constexpr double most_ratio = 8;  // to the foreign count: a count beyond this and the slack is always expression
-    constexpr double slack = 6;       // counts, since a ratio means little where the foreign count is near 0
-    const double lenience = lenience_of(prior_odds);
-    level.foreign += lenience * std::min(level.typical / typical_per_stray, most_strays);
-    if (level.count > most_ratio * level.foreign + slack || !is_depleted(level, lenience)) return false;
-    return level.count <= level.foreign || is_likelier_off(level, prior_odds);
-}
-
-inline bool shows_no_expression(const GeneLevel& level) { return level.count <= explained_up_to(level.foreign) + 1; }
-
-/// A small type cannot show alone that a gene is off, so all types that show no expression are also judged as one.
-/// `levels` and `odds` have an entry for each type.
-inline bool is_silent_together(std::span<const GeneLevel> levels, std::span<const double> odds) {
-    GeneLevel together;
-    double weighted_odds = 0;
-    for (std::size_t k = 0; k < levels.size(); ++k) {
-        if (!shows_no_expression(levels[k])) continue;
-        together.count += levels[k].count;
-        together.foreign += levels[k].foreign;
-        together.typical += levels[k].typical;
-        weighted_odds += odds[k] * levels[k].typical;
-    }
-    const double mean_odds = weighted_odds / (together.typical + tiny_float);
-    const double overlooked = together.trace() + most_strays * lenience_of(mean_odds);
-    return together.count <= explained_up_to(together.foreign) + overlooked && is_silent(together, mean_odds);
-}
-
-/// What contamination leaves of a gene that is not silent; never 0, which the EM could not raise again.
-inline double own_count(const GeneLevel& level, double pooled_count) {
-    constexpr double least_share = 0.1;  // of the count, even where contamination could explain it all
-    return shrunk_count(std::max(level.count - level.foreign, least_share * level.count), pooled_count);
-}
-
-/// Types x genes: each type's own counts, and 0 for its silent genes.
+/// Each is types x genes.
 template <class T>
-Matrix<T> own_counts_with_silence(const TypeTotals& totals, const Anchor& anchor, const std::vector<double>& bulk) {
+struct Silence {
+    Matrix<T> degrees;
+    Matrix<std::uint8_t> is_off;  ///< likelier off than not, and so a measure of each cell's load
+};
+
+/// Judges one gene in each type. A small type cannot show alone that a gene is off, so all types that show no
+/// expression are also judged as one.
+template <class T>
+void judge_gene(const GeneLevels& levels, std::size_t gene, const ByGrade& shares, Silence<T>& silence) {
+    GeneLevel together;
+    for (std::size_t k = 0; k < levels.n_types(); ++k) {
+        const GeneLevel level = levels.at(k, gene);
+        const double lack = lack_of_expression(level);
+        together.count += lack * level.count;
+        together.foreign += lack * level.foreign;
+        together.typical += lack * level.typical;
+    }
+    const Verdict of_all = judge(together, shares);
+    for (std::size_t k = 0; k < levels.n_types(); ++k) {
+        const GeneLevel level = levels.at(k, gene);
+        const double lack = of_all.off > 0 ? lack_of_expression(level) : 0;
+        const Verdict alone = lack * of_all.silence < 1 ? judge(level, shares) : Verdict();
+        view(silence.degrees)[k][gene] = static_cast<T>(std::max(lack * of_all.silence, alone.silence));
+        view(silence.is_off)[k][gene] = std::max(lack * of_all.off, alone.off) > 0.5;
+    }
+}
+
+template <class T>
+Silence<T> silence_of_genes(const GeneLevels& levels) {
     constexpr std::size_t genes_per_task = 256;  // long runs of each type's row
-    const std::size_t types = totals.n_types();
-    std::vector<double> odds(types);
-    for_tasks(types, [&](std::size_t k) { odds[k] = odds_of_silence(totals, anchor, bulk, k); });
-    auto own = uninitialised<T>(types, bulk.size());
-    for_blocks(bulk.size(), genes_per_task, [&](std::size_t first, std::size_t last) {
-        std::vector<GeneLevel> levels(types);
-        for (std::size_t g = first; g < last; ++g) {
-            for (std::size_t k = 0; k < types; ++k) levels[k] = gene_level(totals, anchor, bulk, k, g);
-            const bool together = is_silent_together(levels, odds);
-            for (std::size_t k = 0; k < types; ++k) {
-                const bool silent = (together && shows_no_expression(levels[k])) || is_silent(levels[k], odds[k]);
-                const double pooled_count = (totals.molecules[k] + 1) * bulk[g];
-                view(own)[k][g] = silent ? 0 : static_cast<T>(own_count(levels[k], pooled_count));
-            }
+    const ByGrade shares = learn_grades(levels);
+    Silence<T> silence{.degrees = uninitialised<T>(levels.n_types(), levels.n_genes()),
+                       .is_off = uninitialised<std::uint8_t>(levels.n_types(), levels.n_genes())};
+    for_blocks(levels.n_genes(), genes_per_task, [&](std::size_t first, std::size_t last) {
+        for (std::size_t g = first; g < last; ++g) judge_gene(levels, g, shares, silence);
+    });
+    return silence;
+}
+
+/// Types x genes: what contamination leaves of each count, and 0 where `silence` is full. No other is 0, which the EM
+/// could not raise again.
+template <class T>
+Matrix<T> own_counts(const GeneLevels& levels, const Matrix<T>& silence) {
+    constexpr double least_share = 0.1;  // of the count, even where contamination could explain it all
+    auto own = uninitialised<T>(levels.n_types(), levels.n_genes());
+    for_tasks(levels.n_types(), [&](std::size_t k) {
+        for (std::size_t g = 0; g < levels.n_genes(); ++g) {
+            const GeneLevel level = levels.at(k, g);
+            const double left = std::max(level.count - level.foreign, least_share * level.count);
+            const double pooled_count = (levels.totals.molecules[k] + 1) * levels.bulk[g];
+            view(own)[k][g] = view(silence)[k][g] < 1 ? static_cast<T>(shrunk_count(left, pooled_count)) : 0;
         }
     });
     return own;
+}
+
+/// Averages over the two explanations: a gene of silence s is to keep 1 - s of what it keeps if it is on. With own
+/// counts o and foreign ones f, that is o' / (o' + f) = (1 - s) o / (o + f), so o' = o (1 - s) f / (s o + f).
+template <class T>
+void quieten(Matrix<T>& profiles, const Matrix<T>& silence, const GeneLevels& levels) {
+    for_tasks(levels.n_types(), [&](std::size_t k) {
+        const double not_swapped = (1 - levels.anchor.beta) * levels.totals.molecules[k];
+        const double own_molecules = std::max(not_swapped - levels.anchor.loads[k] * levels.totals.cells[k], 1.0);
+        const auto profile = view(profiles).row(k);
+        set_profile(profile, [&](std::size_t g) {
+            const double s = view(silence)[k][g];
+            const double f = levels.at(k, g).foreign + tiny_amount;
+            return profile[g] * (1 - s) * f / (s * own_molecules * profile[g] + f);
+        });
+    });
 }
 
 }  // namespace limpid::sweep::detail

@@ -28,6 +28,15 @@ inline double sharpness_of(const Floor& floor) {
     return by_pile_up(pile_up) * by_gene_count(static_cast<double>(floor.genes.size()));
 }
 
+/// From 0 to 1. Faint expression cannot put a large part of the whole soup at one level.
+inline double breadth_of(const Floor& floor) {
+    constexpr Ramp by_mass{.none = 0.06, .full = 0.15};  // the floors of real blood cells hold 2% to 6% of it
+    return by_mass(floor.mass);
+}
+
+/// Whether the floor is so sharp and broad that it can only be contamination.
+inline bool is_plain(const Floor& floor) { return sharpness_of(floor) * breadth_of(floor) > 0.5; }
+
 /// From 0 to 1, for a type whose cells are known to hold `assured_molecules` of soup between them.
 inline double trust_in(const Floor& floor, double assured_molecules) {
     constexpr Ramp by_assured_share{.none = 0.4, .full = 0.65};  // of the floor's height

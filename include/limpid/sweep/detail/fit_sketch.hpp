@@ -15,6 +15,7 @@
 #include <limpid/sweep/detail/sketch.hpp>
 #include <limpid/sweep/labels/cluster_cells.hpp>
 #include <limpid/sweep/labels/refine_labels.hpp>
+#include <limpid/sweep/labels/split_labels.hpp>
 #include <limpid/sweep/options.hpp>
 #include <limpid/sweep/profiles.hpp>
 #include <limpid/sweep/published.hpp>
@@ -37,18 +38,32 @@ struct SketchFit {
     double trust = 1;                                 ///< in that load; see Anchor
     std::vector<CellFit> fits;                        ///< of the sketch's cells
     std::optional<CellFitter<T>> further_cells = {};  ///< none from the published estimator, whose sketch is every cell
+    std::vector<std::uint32_t> type_labels = {};      ///< as in Results
 };
 
-/// Refines the given labels, or clusters if no cell has one. Only clusters are dissolved.
+/// The sketch's types, and the given label of each.
+template <class T>
+struct SketchTypes {
+    Labelling<T> labelling;
+    std::vector<std::uint32_t> labels = {};  ///< empty if none were given
+};
+
+/// Clusters the cells, within any given labels, and refines the types. As published, given labels are not split.
 template <class T, SparseCounts Counts>
-Labelling<T> label_sketch(const Counts& cells, const Sketch& sketch, const Sample& sample, const Options& options) {
+SketchTypes<T> label_sketch(const Counts& cells, const Sketch& sketch, const Sample& sample, const Options& options) {
     constexpr double soup_pseudocount = 50;  // CellSweep's, for a
     const std::vector<double>& bulk = sample.bulk;
     const std::vector<double> ambient = sample.soup.usable() ? as_profile(sample.soup.totals, soup_pseudocount) : bulk;
     const std::size_t given = count_given_labels(sketch.labels);
-    if (given > 0) return refine_labels<T>(cells, sketch.labels, given, /*dissolve=*/false, ambient, bulk);
+    const auto refined = [&](const std::vector<std::uint32_t>& types, std::size_t n_types) {
+        return refine_labels<T>(cells, types, n_types, /*dissolve=*/true, ambient, bulk, given);
+    };
+    if (given > 0 && options.estimator == Estimator::published)
+        return {refined(sketch.labels, given), indices_below(given)};
     const Partition clusters = cluster_cells(cells, sketch.totals, with_seed(options.clustering, options.seed));
-    return refine_labels<T>(cells, clusters.labels, clusters.count, /*dissolve=*/true, ambient, bulk);
+    if (given == 0) return {refined(clusters.labels, clusters.count)};
+    SplitLabels split = split_labels(sketch.labels, given, clusters, options.clustering.most_clusters);
+    return {refined(split.types, split.labels.size()), std::move(split.labels)};
 }
 
 /// The default estimator, which also leaves the means to fit further cells.

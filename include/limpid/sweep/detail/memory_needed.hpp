@@ -21,7 +21,7 @@ inline double variable_share(std::size_t n_genes, const ClusterOptions& options)
     return std::clamp(2 * static_cast<double>(options.genes) / static_cast<double>(n_genes), 0.5, 1.0);
 }
 
-/// For the sketch's counts: their copy, and clustering them unless labels are given.
+/// For the sketch's counts: their copy, and any clustering of them.
 template <SparseCounts Counts>
 double bytes_of_sketch(const Counts& counts, const Census& census, const Sketch& sketch, const Options& options) {
     constexpr double per_entry = 8;              // a gene and a count
@@ -31,7 +31,7 @@ double bytes_of_sketch(const Counts& counts, const Census& census, const Sketch&
     for (const auto barcode : sketch.barcodes) entries += census.entries[barcode];
     const double stored = per_entry * entries;
     const double copied = needs_copy(counts) ? stored + std::min(stored, most_for_reading) : 0;
-    if (count_given_labels(sketch.labels) > 0) return copied;
+    if (count_given_labels(sketch.labels) > 0 && options.estimator == Estimator::published) return copied;
     const double variable = per_entry * entries * variable_share(counts.n_genes(), options.clustering);
     const double by_cell_and_by_gene = 2 * variable;
     return copied + by_cell_and_by_gene + per_clustered_cell * static_cast<double>(sketch.barcodes.size());
@@ -45,13 +45,12 @@ inline double bytes_of_doublets(const Census& census, const Sketch& sketch, cons
     return doublets::bytes_to_learn(cells, entries / static_cast<double>(cells), options.doublets);
 }
 
-/// The given labels, or a guess at the clusters that will be found.
+/// The given labels, and a guess at the clusters that will be found.
 inline std::size_t expected_types(const Sketch& sketch) {
     constexpr std::size_t usual_clusters = 40;
     constexpr std::size_t cells_in_small_cluster = 12;
-    const std::size_t given = count_given_labels(sketch.labels);
-    if (given > 0) return given;
-    return std::min(usual_clusters, ceil_div(sketch.barcodes.size(), cells_in_small_cluster));
+    return count_given_labels(sketch.labels) +
+           std::min(usual_clusters, ceil_div(sketch.barcodes.size(), cells_in_small_cluster));
 }
 
 /// The stages are added up, since what one frees is not always given back before the next.
@@ -59,7 +58,7 @@ template <SparseCounts Counts>
 double bytes_needed(const Counts& counts, const Sample& sample, const Sketch& sketch, const Options& options) {
     constexpr double per_barcode = 40;        // the census, and lists of barcodes
     constexpr double per_called_cell = 48;    // its fit and totals
-    constexpr double per_type_and_gene = 48;  // the totals, the classifier's tables and the EM's
+    constexpr double per_type_and_gene = 56;  // the totals, the classifier's tables, the silence and the EM's
     const double of_barcodes = per_barcode * static_cast<double>(counts.n_cells());
     const double of_cells = per_called_cell * static_cast<double>(sample.calls.cells.size());
     const double of_profiles = per_type_and_gene * static_cast<double>(expected_types(sketch) * counts.n_genes());

@@ -34,7 +34,10 @@ public:
 
     /// `pooled` is the profile of all types together. A type without cells is never chosen.
     Classifier(const TypeTotals& totals, const std::vector<double>& ambient, const std::vector<double>& pooled)
-        : types_(totals, pooled), pairs_(types_, totals), ambient_(ambient.begin(), ambient.end()) {}
+        : types_(totals, pooled),
+          pairs_(types_, totals),
+          telling_(types_, ambient, totals.mean_depth()),
+          ambient_(ambient.begin(), ambient.end()) {}
 
     std::size_t n_types() const { return types_.size(); }
     /// Types x genes, contamination included.
@@ -50,7 +53,7 @@ public:
         CellFit fit{.type = likeliest_type(cell, given, scratch.log_likelihoods)};
         const double total = detail::sum_of(cell.counts, cell.size);
         const detail::GuestSearch<T> search{
-            .types = types_, .pairs = pairs_, .ambient = ambient_, .scratch = scratch.guests};
+            .types = types_, .pairs = pairs_, .telling = telling_, .ambient = ambient_, .scratch = scratch.guests};
         const std::optional<detail::Guest> guest = search.find(cell, total, fit.type);
         if (!guest) return fit;
         if (guest->is_present()) {
@@ -74,6 +77,7 @@ private:
 
     detail::ObservedTypes<T> types_;
     detail::TypePairs<T> pairs_;
+    detail::TellingGenes<T> telling_;
     std::vector<T> ambient_;
 };
 

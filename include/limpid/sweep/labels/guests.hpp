@@ -16,6 +16,7 @@
 #include <limpid/core/vector_math.hpp>
 #include <limpid/sweep/labels/cell_mixture.hpp>
 #include <limpid/sweep/labels/observed_types.hpp>
+#include <limpid/sweep/labels/telling_genes.hpp>
 
 namespace limpid::sweep::detail {
 
@@ -35,6 +36,7 @@ struct Guest {
 template <class T>
 struct GuestScratch {
     // With an entry for each of the cell's genes:
+    Buffer<T> counts;
     Buffer<T> host;
     Buffer<T> guest;
     Buffer<T> soup;
@@ -48,6 +50,7 @@ template <class T>
 struct GuestSearch {
     const ObservedTypes<T>& types;
     const TypePairs<T>& pairs;
+    const TellingGenes<T>& telling;
     std::span<const T> ambient;
     GuestScratch<T>& scratch;
 
@@ -57,7 +60,7 @@ struct GuestSearch {
         gather(view(types.profiles).row(host), cell, scratch.host);
         const std::optional<Suspect> suspect = likeliest(cell, total, host);
         if (!suspect) return std::nullopt;
-        return tested(*suspect, cell, total);
+        return tested(*suspect, cell, total, host);
     }
 
 private:
@@ -92,18 +95,42 @@ private:
         return suspect;
     }
 
-    Guest tested(const Suspect& suspect, const CellArrays<T>& cell, double total) const {
+    /// Fills the scratch with the cell's telling genes, and then one entry for all its other molecules. A weight is
+    /// left out of the profiles, where it would scale all three alike.
+    void gather_telling(const CellArrays<T>& cell, double total, std::uint32_t host, std::uint32_t guest) const {
+        constexpr T least_share = T(1e-6);  // so that every part stays positive
+        for (Buffer<T>* list : {&scratch.counts, &scratch.host, &scratch.guest, &scratch.soup})
+            list->resize(cell.size + 1);
+        const std::uint8_t* tells = view(telling.flags)[host];
+        std::size_t n = 0;
+        for (std::size_t j = 0; j < cell.size; ++j) {
+            const std::size_t g = cell.genes[j];
+            if (tells[g] == 0) continue;
+            scratch.counts[n] = telling.weights[g] * cell.counts[j];
+            scratch.host[n] = view(types.profiles)[host][g];
+            scratch.guest[n] = view(types.profiles)[guest][g];
+            scratch.soup[n] = ambient[g];
+            ++n;
+        }
+        scratch.counts[n] = static_cast<T>(std::max(total - sum_of(scratch.counts.data(), n), 0.0));
+        scratch.host[n] = std::max(1 - telling.shares(host, host), least_share);
+        scratch.guest[n] = std::max(1 - telling.shares(host, guest), least_share);
+        scratch.soup[n] = std::max(1 - telling.soup_shares[host], least_share);
+        scratch.counts.resize(n + 1);
+    }
+
+    Guest tested(const Suspect& suspect, const CellArrays<T>& cell, double total, std::uint32_t host) const {
         constexpr double prior_log_odds = -4;  // about one droplet in fifty
-        constexpr double overdispersion = 3;  // tuned: cells vary more than a multinomial, whose evidence is too strong
+        constexpr double overdispersion =
+            1.5;  // tuned: cells vary more than a multinomial, whose evidence is too strong
         // Only where the fits start, as {host, guest, soup}.
         constexpr BlendWeights alone_start{0.8, 0, 0.2};
         constexpr double cells_start = 0.95;
         constexpr double soup_start = 0.05;
         const double guest_start = std::min(suspect.share, 0.5);
 
-        gather(view(types.profiles).row(suspect.type), cell, scratch.guest);
-        gather(ambient, cell, scratch.soup);
-        const std::span counts(cell.counts, cell.size);
+        gather_telling(cell, total, host, suspect.type);
+        const std::span<const T> counts(scratch.counts.data(), scratch.counts.size());
         const std::array<const T*, blend_parts> parts{scratch.host.data(), scratch.guest.data(), scratch.soup.data()};
         const Blend alone = fit_blend(counts, total, parts, alone_start);
         const Blend shared = fit_blend(counts, total, parts, {cells_start - guest_start, guest_start, soup_start});

@@ -32,14 +32,16 @@ namespace detail {
 /// In a pass that fits each cell of the sketch: few, so that a small sample is shared among threads too.
 inline constexpr std::size_t sketch_cells_per_task = 64;
 
-/// Those of doublets, and those of a few cells unless no cluster has more.
+/// Those of doublets, and those of a few cells unless no cluster has more; but none of the first `n_named`.
 template <class T>
-std::vector<std::uint32_t> clusters_to_dissolve(const TypeTotals& totals, const Classifier<T>& classifier) {
+std::vector<std::uint32_t> clusters_to_dissolve(const TypeTotals& totals, const Classifier<T>& classifier,
+                                                std::size_t n_named) {
     constexpr double fewest_cells = 5;  // a cell fits a cluster of fewer mainly because it is in it
     const double fewest = std::min(fewest_cells, *std::max_element(totals.cells.begin(), totals.cells.end()));
     std::vector<std::uint8_t> dissolved(totals.n_types());
     for_tasks(dissolved.size(), [&](std::size_t k) {
-        if (totals.cells[k] > 0) dissolved[k] = totals.cells[k] < fewest || is_doublet_cluster(totals, classifier, k);
+        if (k < n_named || totals.cells[k] == 0) return;
+        dissolved[k] = totals.cells[k] < fewest || is_doublet_cluster(totals, classifier, k);
     });
     return indices_where(dissolved.size(), [&](std::uint32_t k) { return dissolved[k] != 0; });
 }
@@ -76,11 +78,13 @@ std::size_t count_moves(std::span<const std::uint32_t> singlets_before, const st
 }  // namespace detail
 
 /// Relabels the cells by likelihood, and rebuilds the types from the singlets, until few cells move. `labels` may hold
-/// no_type. With `dissolve`, clusters of doublets or of a few cells lose their cells. `ambient` is a first guess at the
+/// no_type. With `dissolve`, clusters of doublets or of a few cells lose their cells, except the first `n_named`
+/// types. `ambient` is a first guess at the
 /// soup's profile, and `pooled` the profile of all types together.
 template <class T, SparseCounts Counts>
 Labelling<T> refine_labels(const Counts& counts, std::span<const std::uint32_t> labels, std::size_t n_types,
-                           bool dissolve, const std::vector<double>& ambient, const std::vector<double>& pooled) {
+                           bool dissolve, const std::vector<double>& ambient, const std::vector<double>& pooled,
+                           std::size_t n_named = 0) {
     // Each round is a pass over the cells, so these trade time against the last few strays.
     constexpr int most_rounds = 4;
     constexpr double settled_share = 0.002;
@@ -89,14 +93,14 @@ Labelling<T> refine_labels(const Counts& counts, std::span<const std::uint32_t> 
     for (int round = 1;; ++round) {
         Classifier<T> classifier(totals, ambient, pooled);
         if (dissolve) {
-            const auto dissolved = detail::clusters_to_dissolve(totals, classifier);
+            const auto dissolved = detail::clusters_to_dissolve(totals, classifier, n_named);
             for (const auto k : dissolved) totals.cells[k] = 0;
             if (!dissolved.empty()) classifier = Classifier<T>(totals, ambient, pooled);
         }
         std::vector<CellFit> fits = detail::classify_cells(counts, labels, classifier);
         const std::size_t moves = detail::count_moves(singlets, fits, classifier);
         std::transform(fits.begin(), fits.end(), singlets.begin(), detail::singlet_type);
-        if (moves > 0 || round == 1) totals = type_totals(counts, singlets, n_types);
+        totals = type_totals(counts, singlets, n_types);
 
         const bool settled = static_cast<double>(moves) <= settled_share * static_cast<double>(fits.size());
         if (settled || round == most_rounds) {
