@@ -47,7 +47,7 @@ TEST_CASE("a floor that nothing supports may be faint expression, so the load st
     const sweep::Anchor anchor = anchor_of({.markers = 2, .load_follows_depth = true});
     CHECK(anchor.trust == doctest::Approx(1.0 / 7));
     CHECK(anchor.load == molecules(20 + (100.0 - 20) / 7));
-    for (const double load : anchor.loads) CHECK(load == doctest::Approx(anchor.load).epsilon(0.03));
+    for (const double load : anchor.loads) CHECK(load == doctest::Approx(anchor.load).epsilon(0.08));
 }
 
 TEST_CASE("a floor of few genes is believed if it does not grow with a cell's depth") {
@@ -62,12 +62,37 @@ TEST_CASE("a floor of few genes a little above the empties' load is believed, bu
     CHECK(anchor.load == molecules(75 + (100.0 - 75) / 7));
 }
 
-TEST_CASE("a type may hold less than the shared load, but only 1.15 times as much") {
+TEST_CASE("a type with a plain floor has a load of its own, unless that is more than soup could be") {
     const sweep::Anchor anchor = anchor_of({.loads = {50, 100, 200}});
     CHECK(anchor.load == molecules(100));
     CHECK(anchor.loads[0] == molecules(50));
     CHECK(anchor.loads[1] == molecules(100));
-    CHECK(anchor.loads[2] == molecules(115));
+    CHECK(anchor.loads[2] == molecules(200));
+    CHECK(anchor_of({.loads = {100, 100, 900}}).loads[2] == molecules(115));
+}
+
+TEST_CASE("a narrow floor above the shared load is believed only if it is far higher than the type's depth explains") {
+    const auto load = [](double shown, double relative_depth) {
+        const sweep::detail::LoadReading type{.shown = shown, .sharpness = 1, .relative_depth = relative_depth};
+        return sweep::detail::load_by_own_floor(type, 100);
+    };
+    CHECK(load(140, 1) == molecules(115));
+    CHECK(load(300, 1) == molecules(300));
+    CHECK(load(300, 3) == molecules(115));
+}
+
+TEST_CASE("a cluster that is two thirds soup has a floor in the genes that the others lack") {
+    CHECK(anchor_of({.loads = {1000, 1000, 4000}}).loads[2] == molecules(4000));
+}
+
+TEST_CASE("beta is shrunk where there are few counts") {
+    const auto beta_of = [](std::uint32_t cells) {
+        support::ExactSample sample;
+        for (std::uint32_t i = 0; i < cells; ++i) sample.add_cell(i % 3, {.own = 2000, .ambient = 20, .swapped = 100});
+        return sweep::find_anchor(sample.counts, sample.types, sample.totals(), sample.soup(20), sample.bulk).beta;
+    };
+    CHECK(beta_of(600) > 0.046);
+    CHECK(beta_of(12) < 0.04);
 }
 
 TEST_CASE("the part of the floors that follows the bulk profile is beta, and not load") {

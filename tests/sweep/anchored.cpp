@@ -19,10 +19,13 @@ struct LabelledAssay {
     std::vector<double> bulk = support::unit(census.gene_totals, 0.1);
     sweep::Labelling<double> labelling = sweep::refine_labels<double>(cells, assay.types, 3, false, bulk, bulk);
 
-    sweep::AnchoredFit<double> fit(const sweep::AnchoredOptions& options) {
-        auto empties = limpid::detail::indices_where(assay.counts.n_cells(), [](auto i) { return i >= n_cells; });
-        const sweep::Soup soup = sweep::measure_soup(assay.counts, census, std::move(empties), true);
-        return sweep::fit_anchored(cells, labelling, soup, bulk, {}, options);
+    /// The EM alone, from the observed profiles, with the first gene silent and the same alpha in every cell.
+    sweep::detail::FittedMixture<double> fit(const sweep::AnchoredOptions& options) {
+        for (sweep::CellFit& cell : labelling.fits) cell.alpha = 0.15F;
+        Matrix<double> counts = labelling.totals.observed + 1;
+        for (std::size_t k = 0; k < 3; ++k) counts(k, 0) = 0;
+        const auto start = sweep::detail::first_mixture(std::move(counts), {.beta = 0.01, .ambient = bulk}, bulk);
+        return sweep::detail::fit_profiles(cells, labelling, start, options, {});
     }
 
     /// The E-step of one type, from the equations.

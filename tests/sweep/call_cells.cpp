@@ -1,6 +1,7 @@
 #include <limpid/simulate/assay.hpp>
 #include <limpid/sweep/call_cells.hpp>
 
+#include "drawn_sample.hpp"
 #include "support/common.hpp"
 
 namespace {
@@ -68,4 +69,27 @@ TEST_CASE("cells below the knee are rescued by their genes") {
     const auto rightly_rescued = [&](std::uint32_t barcode) { return rescued(barcode) && barcode < 500; };
     CHECK(calls.rescued == std::count_if(calls.cells.begin(), calls.cells.end(), rescued));
     CHECK(std::count_if(calls.cells.begin(), calls.cells.end(), rightly_rescued) > 10);
+}
+
+TEST_CASE("small cells beside large ones are called, and echoes of the large ones are not") {
+    const Csr<> raw = support::drawn_sample({{.count = 50, .type = 0, .depth = 30'000},
+                                             {.count = 50, .type = 1, .depth = 30'000},
+                                             {.count = 20, .type = 2, .depth = 250},
+                                             {.count = 15, .type = 0, .depth = 200},
+                                             {.count = 15, .type = 1, .depth = 200},
+                                             {.count = 2000, .load = 60}});
+    const auto [recall, precision] = accuracy(sweep::call_cells(raw), 120);
+    CHECK(recall > 0.98);
+    CHECK(precision == 1);
+}
+
+TEST_CASE("small cells that far outnumber the large ones are not taken for the empty droplets") {
+    for (const std::size_t empties : {0, 1500}) {
+        CAPTURE(empties);
+        const Csr<> raw = support::drawn_sample(
+            {{.count = 60, .depth = 30'000}, {.count = 300, .type = 2, .depth = 500}, {.count = empties}});
+        const sweep::Calls calls = sweep::call_cells(raw);
+        CHECK(calls.cells == limpid::detail::indices_below(360));
+        CHECK(calls.filtered == (empties == 0));
+    }
 }

@@ -41,6 +41,14 @@ TEST_CASE("faintly expressed genes lie above the floor, and do not lift it") {
     CHECK(floor.mass_above == doctest::Approx(0.1));
 }
 
+TEST_CASE("among few counts the floor is the lowest pile, and not the weak genes above it") {
+    std::vector<double> observed(200, 40);  // of 30 that are typical
+    for (std::size_t g = 0; g < 12; ++g) observed[g] = static_cast<double>(g % 3);
+    for (std::size_t g = 12; g < 60; ++g) observed[g] = static_cast<double>(7 + g % 5);
+    const auto floor = sweep::detail::find_floor(observed, 8000, std::vector<double>(200, 1.0 / 200));
+    CHECK(floor.height == doctest::Approx(200).epsilon(0.3));
+}
+
 TEST_CASE("a type that is just like the soup has no genes on its floor") {
     const auto floor = floor_after([](auto& observed) { observed.assign(200, 5000); });
     CHECK(floor.genes.empty());

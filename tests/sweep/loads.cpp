@@ -34,7 +34,8 @@ sweep::LoadModel<double> learnt_from(const std::vector<Droplet>& kinds, double b
     const std::vector<sweep::CellFit> fits(500);
     const sweep::TypeTotals totals{.cells = {1, 1}, .molecules = {2000, 2000}};
     const sweep::Anchor anchor{.loads = {100, 100}};
-    return {four_genes(beta), anchor, totals, {.fits = fits, .evidence = evidence, .groups = groups}};
+    const sweep::OffGenes is_off = {{0, 0, 1, 1}, {0, 1, 0, 1}};
+    return {four_genes(beta), is_off, anchor, totals, {.fits = fits, .evidence = evidence, .groups = groups}};
 }
 
 double load_under(const sweep::LoadModel<double>& model, const Droplet& droplet) {

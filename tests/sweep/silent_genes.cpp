@@ -6,66 +6,98 @@
 namespace {
 
 using namespace limpid;
+using sweep::detail::ByGrade;
+using sweep::detail::GeneLevels;
+using sweep::detail::judge;
 
-/// The true anchor of a sample whose every droplet has that load.
-sweep::Anchor true_anchor(const support::ExactSample& sample, double load) {
-    return {.load = load, .loads = std::vector<double>(3, load), .ambient = sample.ambient};
-}
+constexpr ByGrade of_one_tissue{0.05, 0.005, 0.03, 0.12, 0.8};
+constexpr ByGrade of_two_species{0.49, 1e-4, 1e-4, 1e-4, 0.51};
 
-/// The first profiles of three cells, one of each type, of which only the first `seen` are given.
-Matrix<double> own_counts_of_single_cells(std::uint32_t seen) {
+/// A sample with its true anchor.
+struct AnchoredSample {
     support::ExactSample sample;
-    for (std::uint32_t type = 0; type < seen; ++type) sample.add_cell(type, {.own = 1800, .ambient = 20});
-    return sweep::detail::own_counts_with_silence<double>(sample.totals(), true_anchor(sample, 20), sample.ambient);
+    sweep::TypeTotals totals = sample.totals();
+    sweep::Anchor anchor{.load = 100, .loads = {100, 100, 100}, .ambient = sample.ambient};
+
+    GeneLevels levels() const { return {totals, anchor, sample.ambient}; }
+};
+
+/// So many cells of each type. Type 1 has `faint` of the first type's markers at a tenth of the typical level.
+AnchoredSample anchored_sample(const std::vector<std::size_t>& cells, std::size_t faint = 0) {
+    support::ExactSample sample;
+    for (std::size_t g = 0; g < faint; ++g) sample.profiles[1][g] = 0.1 * sample.ambient[g];
+    for (std::uint32_t type = 0; type < cells.size(); ++type) {
+        for (std::size_t i = 0; i < cells[type]; ++i) sample.add_cell(type, {.own = 2000, .ambient = 100});
+    }
+    return {sample};
 }
 
 }  // namespace
 
-TEST_CASE("a gene is silent where contamination explains its count and expression would have shown") {
-    using sweep::detail::is_silent;
-    CHECK(is_silent({.count = 45, .foreign = 50, .typical = 1000}, 0.5));
-    CHECK(is_silent({.count = 70, .foreign = 50, .typical = 1000}, 0.5));
-    CHECK_FALSE(is_silent({.count = 200, .foreign = 50, .typical = 1000}, 0.5));
-    CHECK_FALSE(is_silent({.count = 0, .foreign = 0.2, .typical = 4}, 0.5));       // too few cells to tell
-    CHECK_FALSE(is_silent({.count = 700, .foreign = 800, .typical = 1000}, 0.5));  // the soup is too like the type
+TEST_CASE("a gene is silent where contamination explains a large count and expression would have shown") {
+    CHECK(judge({.count = 900, .foreign = 1000, .typical = 20'000}, of_one_tissue).silence == 1);
+    CHECK(judge({.count = 1100, .foreign = 1000, .typical = 20'000}, of_one_tissue).silence == 1);
+    CHECK(judge({.count = 3000, .foreign = 1000, .typical = 20'000}, of_one_tissue).silence == 0);
+    CHECK(judge({.count = 0, .foreign = 0.1, .typical = 2}, of_one_tissue).off == 0);      // too few cells to tell
+    CHECK(judge({.count = 700, .foreign = 800, .typical = 200}, of_one_tissue).off == 0);  // too like the soup
 }
 
-TEST_CASE("where most faint genes are off, a few stray counts do not make one expressed") {
-    const sweep::detail::GeneLevel strays{.count = 4, .foreign = 0.1, .typical = 40};
-    CHECK_FALSE(sweep::detail::is_silent(strays, 0.5));
-    CHECK(sweep::detail::is_silent(strays, 8));
-}
-
-TEST_CASE("the odds of silence weigh the genes that are off against those that are faintly on") {
-    support::ExactSample sample;
-    std::vector<double> faint = sample.profiles[1];
-    for (std::size_t g = 0; g < 57; ++g) faint[g] = 0.1 * sample.ambient[g];
-    for (int i = 0; i < 100; ++i) {
-        sample.add_cell(0, {.own = 2000, .ambient = 20});
-        sample.add_cell(1, faint, {.own = 2000, .ambient = 20});
+TEST_CASE("no one molecule turns a gene from silent to kept") {
+    for (const double foreign : {30.0, 300.0, 1000.0}) {
+        double kept_before = 0;
+        for (int excess = 0; excess < 2 * foreign; ++excess) {
+            const sweep::detail::GeneLevel level{foreign + excess, foreign, 15 * foreign};
+            const double kept = excess * (1 - judge(level, of_one_tissue).silence);
+            CHECK(kept - kept_before < 6);
+            kept_before = kept;
+        }
+        CHECK(kept_before > foreign);
     }
-    const auto odds = [&](std::size_t type) {
-        return sweep::detail::odds_of_silence(sample.totals(), true_anchor(sample, 20), sample.ambient, type);
-    };
-    CHECK(odds(0) == doctest::Approx(0.25 * 120 / 3));
-    CHECK(odds(1) == doctest::Approx(0.25 * 63 / (3 + 57)));
+}
+
+TEST_CASE("a small count is silenced only where faint expression is rare") {
+    const sweep::detail::GeneLevel strays{.count = 4, .foreign = 3, .typical = 100};
+    CHECK(judge(strays, of_one_tissue).off > 0.9);
+    CHECK(judge(strays, of_one_tissue).silence < 0.05);
+    CHECK(judge(strays, of_two_species).silence == 1);
+}
+
+TEST_CASE("the shares of the grades are those of the sample's genes") {
+    const ByGrade shares = learn_grades(anchored_sample({100, 100, 100}, 45).levels());
+    CHECK(shares[0] == doctest::Approx((360.0 - 45) / 900).epsilon(0.05).scale(0));
+    CHECK(shares[1] + shares[2] == doctest::Approx(45.0 / 900).epsilon(0.15).scale(0));
 }
 
 TEST_CASE("the first profiles are 0 in other types' markers, and the true counts elsewhere") {
-    support::ExactSample sample;
-    for (std::uint32_t i = 0; i < 300; ++i) sample.add_cell(i % 3, {.own = 2000, .ambient = 100});
-    const auto own =
-        sweep::detail::own_counts_with_silence<double>(sample.totals(), true_anchor(sample, 100), sample.ambient);
+    const AnchoredSample given = anchored_sample({100, 100, 100});
+    const auto own = own_counts(given.levels(), sweep::detail::silence_of_genes<double>(given.levels()).degrees);
     for (std::size_t k = 0; k < 3; ++k) {
-        for (std::size_t g = 0; g < sample.ambient.size(); ++g) {
-            const double truth = 100 * 2000 * sample.profiles[k][g];
+        for (std::size_t g = 0; g < n_cols(own); ++g) {
+            const double truth = 100 * 2000 * given.sample.profiles[k][g];
             CHECK(std::abs(own(k, g) - truth) <= 0.002 * truth);
         }
     }
 }
 
-TEST_CASE("types too small to show alone that a gene is off show it together") {
-    const std::size_t marker_of_third_type = 120;
-    CHECK(own_counts_of_single_cells(1)(0, marker_of_third_type) > 0);
-    CHECK(own_counts_of_single_cells(2)(0, marker_of_third_type) == 0);
+TEST_CASE("a type too small to show alone that a gene is off shows it with the others") {
+    const auto silence_of_third_marker = [](const std::vector<std::size_t>& cells) {
+        return sweep::detail::silence_of_genes<double>(anchored_sample(cells).levels()).degrees(0, 120);
+    };
+    CHECK(silence_of_third_marker({1}) < 0.1);
+    CHECK(silence_of_third_marker({1, 100}) == 1);
+}
+
+TEST_CASE("a gene of silence s keeps 1 - s of what it would") {
+    const AnchoredSample given = anchored_sample({100, 100, 100}, 1);
+    auto profiles = zeros<double>(3, 300);
+    for (std::size_t k = 0; k < 3; ++k) std::ranges::copy(given.sample.profiles[k], view(profiles)[k]);
+    const auto kept_share = [&] {
+        const double own = 100 * 2000 * profiles(1, 0);
+        return own / (own + given.levels().at(1, 0).foreign);
+    };
+    const double if_on = kept_share();
+    auto silence = zeros<double>(3, 300);
+    silence(1, 0) = 0.75;
+    quieten(profiles, silence, given.levels());
+    CHECK(kept_share() == doctest::Approx(0.25 * if_on).epsilon(0.01).scale(0));
 }

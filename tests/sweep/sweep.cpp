@@ -194,8 +194,8 @@ TEST_CASE("wrong, coarse or partial labels do no harm, and cells outside the ske
     labels.resize(assay.counts.n_cells(), sweep::no_type);
     const auto results = sweep::fit(assay.counts, {.labels = labels}, {.fractional = true, .sketch = sketch});
     const auto scores = support::score(assay, results);
-    CHECK(scores.mass_kept > 0.975);
-    CHECK(scores.error_left < 0.45);
+    CHECK(scores.mass_kept > 0.985);
+    CHECK(scores.error_left < 0.25);
 }
 
 TEST_CASE("output is whole, unbiased, never above the input, and the same in any order and on any threads") {

@@ -57,8 +57,9 @@ inline std::vector<std::uint32_t> best_markers(View<const float> profiles, const
 /// Some of a type's cells that have no second cell in their droplet, ascending.
 inline std::vector<std::uint32_t> some_singlets(const SweepResults& results, std::uint32_t type) {
     constexpr std::size_t most_cells = 150;  // more would steady the dots, but each must be read and cleaned again
+    const std::vector<std::uint32_t> types = shown_types(results);
     const auto singlets = indices_where(results.fits.size(), [&](std::uint32_t i) {
-        return results.fits[i].type == type && results.fits[i].guest == sweep::no_type;
+        return types[i] == type && results.fits[i].guest == sweep::no_type;
     });
     return take(singlets, Random(default_seed).sample(singlets.size(), most_cells));
 }

@@ -146,7 +146,7 @@ inline LibrarySummary summarise_library(const Swept& swept, const Features& gene
                                         const std::optional<io::Column>& places) {
     const SweepResults& results = swept.results;
     const std::vector<double> removed = removed_by_cell(results);
-    const auto members = members_by_label(fitted_types(results), results.mixture.n_types());
+    const auto members = members_by_label(shown_types(results), results.mixture.n_types());
     const auto size_of = [&](std::size_t k) { return static_cast<double>(members[k].size()); };
     const auto largest_first = best_of(members.size(), members.size(), size_of);
 

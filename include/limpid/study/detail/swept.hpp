@@ -46,6 +46,25 @@ inline std::vector<std::uint32_t> fitted_types(const SweepResults& results) {
     return types;
 }
 
+/// The type under which each cell is shown: the parts of a given label count as its first.
+inline std::vector<std::uint32_t> shown_types(const SweepResults& results) {
+    const std::vector<std::uint32_t>& labels = results.type_labels;
+    if (labels.empty()) return fitted_types(results);
+    std::vector<std::uint32_t> first_part(labels.size());
+    for (std::size_t k = 0; k < labels.size(); ++k)
+        first_part[k] = std::ranges::find(labels, labels[k]) - labels.begin();
+    return take(first_part, fitted_types(results));
+}
+
+/// The given name of each type.
+inline io::Strings names_by_label(const SweepResults& results, const io::Strings& label_names) {
+    io::Strings names;
+    for (const auto label : results.type_labels) {
+        names.push_back(label == sweep::no_type ? std::string_view("unlabelled") : label_names[label]);
+    }
+    return names;
+}
+
 /// "type 1" is the largest.
 inline io::Strings names_by_size(const SweepResults& results) {
     const std::size_t n_types = results.mixture.n_types();
@@ -72,7 +91,8 @@ inline Swept fit_library(const AnyCounts& counts, const Given& given, const swee
         swept.labels[i] = label;
         swept.types_given = true;
     }
-    swept.type_names = swept.types_given ? given.labels.names : names_by_size(swept.results);
+    swept.type_names =
+        swept.types_given ? names_by_label(swept.results, given.labels.names) : names_by_size(swept.results);
     return swept;
 }
 

@@ -21,7 +21,7 @@ namespace limpid::sweep::detail {
 struct GeneLevel {
     double count = 0;    ///< what they hold
     double foreign = 0;  ///< what contamination alone should give
-    double typical = 0;  ///< what they would hold if they expressed it as the sample does
+    double typical = 0;  ///< what they would make of it if they expressed it as the sample does
 
     bool is_plainly_on() const { return count > foreign + typical / 2; }
 };
@@ -35,13 +35,20 @@ struct GeneLevels {
     std::size_t n_types() const { return totals.n_types(); }
     std::size_t n_genes() const { return bulk.size(); }
 
+    /// Of all the type's cells. A barcode that was called a cell is taken to have some.
+    double own_molecules(std::size_t type) const {
+        constexpr double least_share = 0.1;
+        const double not_swapped = (1 - anchor.beta) * totals.molecules[type];
+        return std::max(not_swapped - anchor.loads[type] * totals.cells[type], least_share * not_swapped);
+    }
+
     GeneLevel at(std::size_t type, std::size_t gene) const {
         const double molecules = totals.molecules[type];
         const double ambient = anchor.loads[type] * totals.cells[type] * anchor.ambient[gene];
         const double swapped = anchor.beta * molecules * bulk[gene];
         return {.count = view(totals.observed)[type][gene],
                 .foreign = ambient + swapped,
-                .typical = molecules * std::max(anchor.ambient[gene], bulk[gene])};
+                .typical = own_molecules(type) * std::max(anchor.ambient[gene], bulk[gene])};
     }
 };
 

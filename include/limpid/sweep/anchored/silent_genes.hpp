@@ -105,8 +105,7 @@ Matrix<T> own_counts(const GeneLevels& levels, const Matrix<T>& silence) {
 template <class T>
 void quieten(Matrix<T>& profiles, const Matrix<T>& silence, const GeneLevels& levels) {
     for_tasks(levels.n_types(), [&](std::size_t k) {
-        const double not_swapped = (1 - levels.anchor.beta) * levels.totals.molecules[k];
-        const double own_molecules = std::max(not_swapped - levels.anchor.loads[k] * levels.totals.cells[k], 1.0);
+        const double own_molecules = levels.own_molecules(k);
         const auto profile = view(profiles).row(k);
         set_profile(profile, [&](std::size_t g) {
             const double s = view(silence)[k][g];

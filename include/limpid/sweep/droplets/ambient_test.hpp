@@ -75,17 +75,11 @@ std::vector<double> scores_of(const Barcodes<Counts>& all, const AmbientTest& te
     return scores;
 }
 
-/// The total under which a barcode may be an echo of one of the `cells` (own_genes.hpp).
-inline double largest_echo(const Band& cells, double knee) {
-    constexpr double least_ratio = 50;  // of a cell to its echo; fragments that are larger are left to quality control
-    return std::min(knee, cells.typical / least_ratio);
-}
-
 /// The least total that could be a cell's.
 inline double lowest_tested(const Soup& soup, const Band& cells, double knee) {
     constexpr double fewest_molecules = 20;      // fewer say little, and make no useful cell
     constexpr double fewest_beside_large = 100;  // likewise among echoes, of which there are thousands further down
-    const double useful = std::clamp(largest_echo(cells, knee), fewest_molecules, fewest_beside_large);
+    const double useful = std::clamp(largest_echo(cells), fewest_molecules, fewest_beside_large);
     return std::min(knee, std::max(most_loads_untested * soup.load, useful));
 }
 
@@ -121,18 +115,12 @@ Cells cells_by_test(const Barcodes<Counts>& all, const Soup& soup, double knee, 
     const double rescuing_score = std::max(discovery_threshold(scores, false_discovery), least_rescuing_score);
 
     std::vector<bool> passed(totals.size());
-    Cells small;
     for (std::size_t t = 0; t < tested.size(); ++t) {
         const double total = totals[tested[t]];
-        const bool passes = total < knee ? scores[t] >= rescuing_score : !is_large_empty(test, soup, total, scores[t]);
-        if (passes && total < largest_echo(cells, knee)) {
-            small.push_back(tested[t]);
-        } else {
-            passed[tested[t]] = passes;
-        }
+        passed[tested[t]] = total < knee ? scores[t] >= rescuing_score : !is_large_empty(test, soup, total, scores[t]);
     }
-    for (const auto barcode : without_echoes(all, small, cells, soup)) passed[barcode] = true;
-    return indices_where(totals.size(), [&](std::uint32_t i) { return totals[i] >= surely_cell || passed[i]; });
+    const auto is_called = [&](std::uint32_t i) { return totals[i] >= surely_cell || passed[i]; };
+    return without_echoes(all, indices_where(totals.size(), is_called), cells, soup);
 }
 
 }  // namespace limpid::sweep::detail

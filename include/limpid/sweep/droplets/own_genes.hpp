@@ -49,25 +49,43 @@ OwnGenes own_genes_of(const Barcodes<Counts>& all, const Cells& barcodes, const 
     return own;
 }
 
-/// Those of the ascending `barcodes` that are no echoes of the `cells`. An echo's droplet may hold soup too.
-template <SparseCounts Counts>
-Cells without_echoes(const Barcodes<Counts>& all, const Cells& barcodes, const Band& cells, const Soup& soup) {
-    constexpr double least_share = 0.01;  // of a barcode's molecules; less is within what any one cell varies by
-    if (barcodes.empty()) return {};
-    const double soup_share = std::min(soup.load / typical_total(all.census, barcodes), 1.0);
-    const std::vector<double> ambient = pooled_profile(soup.totals);
-    std::vector<double> echo = pooled_profile(gene_totals_of(all, cells.sample));
-    for (std::size_t g = 0; g < echo.size(); ++g) echo[g] += soup_share * ambient[g];
-    const OwnGenes own = own_genes_of(all, barcodes, echo);
+/// The total under which a barcode may be an echo of one of the `cells`.
+inline double largest_echo(const Band& cells) {
+    constexpr double least_ratio = 50;  // of a cell to its echo; larger fragments are left to quality control
+    return cells.typical / least_ratio;
+}
 
-    Cells kept;
-    visit_chosen(all.counts, barcodes, [&](std::size_t i, const auto& genes, const auto& values) {
-        const double total = all.census.totals[barcodes[i]];
+/// The highest share that each gene could have in an echo of the `cells`, in a droplet with that share of soup.
+template <SparseCounts Counts>
+std::vector<double> echo_profile(const Barcodes<Counts>& all, const Band& cells, const Soup& soup, double soup_share) {
+    constexpr double least_size = 0.1;  // of the typical cell, so that no small cell lends it its genes
+    const Band large = band_between(all, least_size * cells.typical, INFINITY);
+    const std::vector<double> ambient = pooled_profile(soup.totals);
+    std::vector<double> echo = pooled_profile(gene_totals_of(all, large.sample));
+    for (std::size_t g = 0; g < echo.size(); ++g) echo[g] += soup_share * ambient[g];
+    return echo;
+}
+
+/// Those of the `called` barcodes, which ascend, that are no echoes of the `cells`.
+template <SparseCounts Counts>
+Cells without_echoes(const Barcodes<Counts>& all, Cells called, const Band& cells, const Soup& soup) {
+    constexpr double least_share = 0.01;  // of a barcode's molecules; less is within what any one cell varies by
+    const std::vector<double>& totals = all.census.totals;
+    Cells small = called;
+    std::erase_if(small, [&](std::uint32_t barcode) { return totals[barcode] >= largest_echo(cells); });
+    if (small.empty()) return called;
+    const double soup_share = std::min(soup.load / typical_total(all.census, small), 1.0);
+    const OwnGenes own = own_genes_of(all, small, echo_profile(all, cells, soup, soup_share));
+
+    std::vector<bool> is_echo(totals.size());
+    visit_chosen(all.counts, small, [&](std::size_t i, const auto& genes, const auto& values) {
+        const double total = totals[small[i]];
         double count = 0;
         for (std::size_t j = 0; j < genes.size(); ++j) count += own.flags[genes[j]] * static_cast<double>(values[j]);
-        if (count > least_share * total && exceeds_echo(count, total * own.share_in_echo)) kept.push_back(barcodes[i]);
+        is_echo[small[i]] = count <= least_share * total || !exceeds_echo(count, total * own.share_in_echo);
     });
-    return kept;
+    std::erase_if(called, [&](std::uint32_t barcode) { return is_echo[barcode]; });
+    return called;
 }
 
 }  // namespace limpid::sweep::detail
