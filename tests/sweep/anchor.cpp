@@ -72,13 +72,15 @@ TEST_CASE("a type with a plain floor has a load of its own, unless that is more 
 }
 
 TEST_CASE("a narrow floor above the shared load is believed only if it is far higher than the type's depth explains") {
-    const auto load = [](double shown, double relative_depth) {
-        const sweep::detail::LoadReading type{.shown = shown, .sharpness = 1, .relative_depth = relative_depth};
+    const auto load = [](double shown, double relative_depth, double cells = 100) {
+        const sweep::detail::LoadReading type{
+            .shown = shown, .sharpness = 1, .cells = cells, .relative_depth = relative_depth};
         return sweep::detail::load_by_own_floor(type, 100);
     };
     CHECK(load(140, 1) == molecules(115));
     CHECK(load(300, 1) == molecules(300));
     CHECK(load(300, 3) == molecules(115));
+    CHECK(load(300, 1, 10) == molecules(115));
 }
 
 TEST_CASE("a cluster that is two thirds soup has a floor in the genes that the others lack") {

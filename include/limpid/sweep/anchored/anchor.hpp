@@ -149,11 +149,13 @@ inline double mean_trust(const std::vector<LoadReading>& types) {
 inline double load_by_own_floor(const LoadReading& type, double shared) {
     constexpr double free_ratio = 1.15;                // to the shared load
     constexpr Ramp beyond_soup{.none = 5, .full = 8};  // likewise: so much is a second cell in every droplet
+    constexpr Ramp by_cells{.none = 10, .full = 30};   // in fewer, weak genes are not told from those that are off
     const double granted = free_ratio * shared;
     if (type.shown <= granted) return type.shown;
     const double ratio = type.shown / (shared + tiny_amount);
     const double beyond_depth = ratio / std::max(type.relative_depth, 1.0);  // faint expression grows with depth
-    const double believed = type.sharpness * std::max(type.breadth, far_above(beyond_depth)) * (1 - beyond_soup(ratio));
+    const double plainness = type.sharpness * std::max(type.breadth, far_above(beyond_depth)) * by_cells(type.cells);
+    const double believed = plainness * (1 - beyond_soup(ratio));
     return granted + believed * (type.shown - granted);
 }
 
