@@ -87,14 +87,15 @@ TEST_CASE("a cluster that is two thirds soup has a floor in the genes that the o
     CHECK(anchor_of({.loads = {1000, 1000, 4000}}).loads[2] == molecules(4000));
 }
 
-TEST_CASE("beta is shrunk where there are few counts") {
+TEST_CASE("beta is shrunk where there are too few counts to tell the bulk from the soup") {
     const auto beta_of = [](std::uint32_t cells) {
         support::ExactSample sample;
+        for (std::size_t g = 0; g < 300; ++g) sample.bulk[g] = 0.9 * sample.ambient[g] + 0.1 * sample.bulk[g];
         for (std::uint32_t i = 0; i < cells; ++i) sample.add_cell(i % 3, {.own = 2000, .ambient = 20, .swapped = 100});
         return sweep::find_anchor(sample.counts, sample.types, sample.totals(), sample.soup(20), sample.bulk).beta;
     };
-    CHECK(beta_of(600) > 0.046);
-    CHECK(beta_of(12) < 0.04);
+    CHECK(beta_of(1500) > 0.035);
+    CHECK(beta_of(45) < 0.02);
 }
 
 TEST_CASE("the part of the floors that follows the bulk profile is beta, and not load") {

@@ -97,3 +97,19 @@ TEST_CASE("the default estimator recovers the profiles and each cell's load from
         CHECK(std::abs(load - load_of(i)) < 15);  // the prior pulls each a little towards 300
     }
 }
+
+TEST_CASE("where faint expression is common, a gene that seems off keeps a little until many cells show it") {
+    const auto kept_molecules = [](std::uint32_t cells) {
+        support::ExactSample sample;
+        for (std::size_t g = 0; g < 45; ++g) sample.profiles[1][g] = 0.1 * sample.ambient[g];
+        for (std::uint32_t i = 0; i < 3 * cells; ++i) sample.add_cell(i % 3, {.own = 2000, .ambient = 300});
+        auto labelling =
+            sweep::refine_labels<double>(sample.counts, sample.types, 3, false, sample.ambient, sample.bulk);
+        const auto fit = sweep::fit_anchored(sample.counts, labelling, sample.soup(300), sample.bulk);
+        return cells * 2000 * fit.mixture.profiles(0, 120);
+    };
+    CHECK(kept_molecules(50) > 1);
+    CHECK(kept_molecules(300) > 1);
+    CHECK(kept_molecules(300) < 8);  // of about 20 if the gene were on
+    CHECK(kept_molecules(400) == 0);
+}

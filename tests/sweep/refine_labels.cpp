@@ -53,15 +53,15 @@ TEST_CASE("a named type is never dissolved") {
     CHECK(labelling.totals.cells == std::vector<double>{30, 30, 30, 10});
 }
 
-TEST_CASE("a cell that leans to another type in shared genes alone has no guest") {
+TEST_CASE("a burst of one gene of another type is no guest") {
     support::ExactSample sample;
-    for (std::size_t g = 180; g < 300; ++g) sample.profiles[1][g] *= g % 2 == 0 ? 1.9 : 0.1;
-    std::fill_n(&sample.profiles[1][60], 60, 0.05 / 60);
+    std::fill_n(&sample.profiles[1][60], 60, 0.02 / 60);
+    sample.profiles[1][180] = 0.3;
     sample.profiles[1] = support::unit(sample.profiles[1]);
     for (std::uint32_t i = 0; i < 90; ++i) sample.add_cell(i % 3, {.own = 20'000, .ambient = 50});
-    std::vector<double> leaning = sample.profiles[0];
-    for (std::size_t g = 180; g < 300; ++g) leaning[g] *= g % 2 == 0 ? 1.8 : 0.6;
-    sample.add_cell(0, support::unit(leaning), {.own = 20'000, .ambient = 50});
+    std::vector<double> bursting = sample.profiles[0];
+    bursting[180] = 0.1;
+    sample.add_cell(0, support::unit(bursting), {.own = 20'000, .ambient = 50});
     const auto labelling =
         sweep::refine_labels<float>(sample.counts, sample.types, 3, false, sample.ambient, sample.bulk);
     CHECK(labelling.singlets.back() == 0);
