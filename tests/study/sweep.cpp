@@ -135,6 +135,28 @@ TEST_CASE("cells are called by the request, else by a column of flags") {
     CHECK_REFUSED(study::sweep(data), "obs['is_empty'] holds 'perhaps'");
 }
 
+TEST_CASE("calls that were merely found are joined by limpid's own, and each cell says who called it") {
+    const io::Dataset data = raw_sample();
+    const std::vector<double> totals = sweep::take_census(data.counts).totals;
+    const double cut = limpid::detail::median(std::vector(totals.begin(), totals.begin() + n_raw_cells));
+    io::Flags deep(n_barcodes);
+    std::ranges::transform(totals, deep.begin(), [&](double total) { return total >= cut; });
+    const auto n_deep = static_cast<std::size_t>(std::ranges::count(deep, 1));
+    study::SweepRequest request{.calls = study::CellCalls{deep, "a list"}};
+    CHECK(texts_of(study::sweep(data, request).data.obs.at("called_by")) == Texts(n_deep, "user"));
+
+    request.calls->merely_found = true;
+    const auto joined = study::sweep(data, request);
+    Texts callers;
+    for (std::size_t cell = 0; cell < n_raw_cells; ++cell) callers.emplace_back(deep[cell] ? "quantifier" : "limpid");
+    CHECK(texts_of(joined.data.obs.at("called_by")) == callers);
+    CHECK(joined.summary.cells_added == n_raw_cells - n_deep);
+
+    request.options = {.estimator = sweep::Estimator::published,
+                       .published = {.most_burn_in = 1, .most_iterations = 2}};
+    CHECK(study::sweep(data, request).summary.cells == n_deep);
+}
+
 TEST_CASE("given labels name the types, and the caller's provenance is kept") {
     const study::Provenance provenance{
         .options = {{"layer", "spliced"}}, .warnings = {{"mine", "Mine."}}, .notes = {"Noted."}, .fingerprint = "1f"};
