@@ -40,8 +40,8 @@ inline bool starts_with_word(std::string_view text, std::string_view word) {
 inline bool is_rewritten_symbol(std::string_view text) {
     constexpr std::string_view marks = "-:._";
     constexpr std::string_view stems[] = {"ND", "CO", "CY", "ATP", "RNR"};
-    if (!starts_with_word(text, "MT") || text.size() <= 2 || marks.find(text[2]) == std::string_view::npos)
-        return false;
+    const bool has_mark = text.size() > 2 && marks.find(text[2]) != std::string_view::npos;
+    if (!has_mark || !starts_with_word(text, "MT")) return false;
     const std::string_view rest = text.substr(2).substr(1);
     return std::ranges::any_of(stems, [&](std::string_view stem) { return starts_with_word(rest, stem); });
 }
