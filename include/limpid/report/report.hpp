@@ -46,7 +46,7 @@ inline std::string number_fields(const study::Cleaning& summary) {
 inline std::string library_rows(const std::vector<study::LibrarySummary>& libraries) {
     std::string rows;
     for (const study::LibrarySummary& library : libraries) {
-        rows += fmt::format("<tr><td>&emsp;library {}<td>{}{}", escaped(library.name, sample_name_length),
+        rows += fmt::format("<tr><td>&emsp;library&nbsp;{}<td>{}{}", escaped(library.name, sample_name_length),
                             verdict_on(library.warnings), number_fields(library));
     }
     return rows;
@@ -63,7 +63,7 @@ inline std::string sample_rows(const study::SampleOutcome& sample) {
 inline std::string verdicts_section(const std::vector<study::SampleOutcome>& samples) {
     if (samples.empty()) return "";
     std::string rows =
-        "<tr><th>Sample<th>Verdict<th class=n>Cells<th class=n>Added to the calls<th class=n>Doublets"
+        "<tr><th>Sample<th>Verdict<th class=n>Cells<th class=n>Of them added<th class=n>Doublets"
         "<th class=n>Poor quality<th class=n>Median molecules<th class=n>Removed<th class=n>Ambient per cell";
     for (const study::SampleOutcome& sample : samples) rows += sample_rows(sample);
     return fmt::format("<h2>Verdict on each sample</h2>{}", element("table", rows));
