@@ -24,7 +24,7 @@ namespace limpid::doublets::detail {
 /// What brings each of the centred features to a like scale. Those of the point share one factor, so that components
 /// of noise stay small.
 inline std::vector<float> scaling_factors(In<float> centred) {
-    constexpr double weight_of_point = 0.35;  // tuned: with more, single cells are learnt by heart
+    constexpr double weight_of_point = 0.7;  // tuned: with more, single cells are learnt by heart
     constexpr double least_sd = 1e-3;         // under it, a feature is constant but for rounding
     const Matrix<float> by_feature = transposed<float>(centred);
     std::vector<double> sds(centred.cols);
