@@ -52,7 +52,7 @@ public:
     Group add_between(std::size_t n, const Time& time) {
         return add(n, [&](std::size_t i) {
             const double size = drawn_size(1);
-            return Blend{size * (1 - time(i)), size * time(i), 0, 0};
+            return Blend{size * (1 - time(i)), size * time(i)};
         });
     }
 

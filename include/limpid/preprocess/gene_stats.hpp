@@ -2,6 +2,7 @@
 
 // Each gene's cells, mean and variance, and the size factors by which cells are normalised first.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -33,6 +34,14 @@ inline std::vector<double> size_factors(std::vector<double> totals) {
         total = usable ? total / typical : 1;
     }
     return totals;
+}
+
+/// The same, with none under a tenth.
+inline std::vector<double> bounded_size_factors(const std::vector<double>& totals) {
+    constexpr double least = 0.1;  // or each count of a nearly empty barcode would pass for high expression
+    std::vector<double> factors = size_factors(totals);
+    for (double& factor : factors) factor = std::max(factor, least);
+    return factors;
 }
 
 /// Each gene's mean and variance in each batch. Both are zero in a batch without cells.

@@ -50,6 +50,8 @@ void for_each_field(AnyOptions& o,
     visit("label-neighbours", o.clustering.neighbours, "neighbours for finding labels");
     visit("label-resolution", o.clustering.resolution, "Louvain's resolution for finding labels");
     visit("most-labels", o.clustering.most_clusters, "the most labels to find");
+    visit("doublet-sketch", o.doublets.sketch, "the most cells that doublet scores are learnt from");
+    visit("doublet-genes", o.doublets.genes, "variable genes for finding doublets");
     visit("anchored-tolerance", o.anchored.tolerance, "L1 change of a profile at which the default EM stops");
     visit("anchored-iterations", o.anchored.most_iterations, "the most iterations of the default EM");
     visit("first-alpha", o.published.first_alpha, "published: every cell's starting alpha");

@@ -1,20 +1,17 @@
 #pragma once
 
 // From the network's log odds to a chance. The log odds of the cells are a mixture: those of doublets are spread as
-// the made pairs' are, and those of single cells are about normal. The weight of the first part, the doublet
-// rate, is found by EM, and is near 0 in a sample without doublets.
+// the made pairs' are, and those of single cells are about normal. The weight of the first part, which is
+// the doublet rate, is found by EM. It is near 0 in a sample without doublets.
 //
 // Each droplet counts by its unlikeness, since only pairs of unlike cells stand clear of the single ones.
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
-#include <numbers>
 #include <span>
-#include <vector>
 
-#include <limpid/core/vector_math.hpp>
+#include <limpid/doublets/detail/histogram.hpp>
 #include <limpid/doublets/detail/reference.hpp>
 #include <limpid/nn/logistic.hpp>
 
@@ -26,47 +23,13 @@ struct Evidence {
     double unlikeness;  ///< of the parents of the pairs around it, from 0 to 1
 };
 
-/// Some amount for each short range of log odds.
-struct Histogram {
-    static constexpr std::size_t size = 80;
-    static constexpr double width = 0.25;  // well under the spread of either part
-    static constexpr double lowest = -10;  // beyond it and its negative, a droplet is in no doubt
-
-    std::array<double, size> bins = {};
-
-    static std::size_t bin_of(double log_odds) {
-        return static_cast<std::size_t>(std::clamp((log_odds - lowest) / width, 0.0, size - 1.0));
-    }
-    static double middle_of(std::size_t bin) { return lowest + width * (static_cast<double>(bin) + 0.5); }
-
-    double total() const { return sum_of(bins.data(), size); }
-
-    /// The mean of `value(bin)`, weighted by the amounts.
-    template <class Value>
-    double mean_of(const Value& value) const {
-        double sum = 0;
-        for (std::size_t b = 0; b < size; ++b) sum += bins[b] * value(b);
-        return sum / total();
-    }
-
-    /// Spreads an amount as a normal distribution.
-    void add_normal(double amount, double mean, double sd) {
-        const double height = amount * width / (sd * std::sqrt(2 * std::numbers::pi));
-        for (std::size_t b = 0; b < size; ++b) {
-            const double deviations = (middle_of(b) - mean) / sd;
-            bins[b] += height * std::exp(-deviations * deviations / 2);
-        }
-    }
-};
-
 /// The mixture of one sample. It borrows the reference and the evidence of each of its droplets.
-class Mixture {
+class DoubletMixture {
 public:
-    Mixture(const Reference& reference, std::span<const Evidence> evidence)
+    DoubletMixture(const Reference& reference, std::span<const Evidence> evidence)
         : reference_(reference), evidence_(evidence) {
-        constexpr double base_weight =
-            0.25;                            // tuned: with more, the single cells that are near pairs pass for doublets
-        constexpr double first_share = 0.1;  // a usual run's
+        constexpr double base_weight = 0.25;    // tuned: with more, single cells near pairs pass for doublets
+        constexpr double first_share = 0.1;     // a usual run's
         constexpr std::size_t iterations = 40;  // by which a share that falls towards 0 calls no cell
         for (const Evidence& cell : evidence.first(reference.n_cells)) {
             cells_.bins[Histogram::bin_of(cell.log_odds)] += weight_of(cell);
@@ -148,7 +111,7 @@ public:
     Calibration() = default;
 
     /// Finds the offset at which the cells' chances add up to the mixture's doublets.
-    explicit Calibration(const Mixture& mixture) {
+    explicit Calibration(const DoubletMixture& mixture) {
         constexpr double least_share = 1e-4;  // so that the cells of a clean sample are still ranked
         constexpr double first_step = 32;     // half the range of offsets
         constexpr double last_step = 1e-3;
@@ -159,8 +122,8 @@ public:
         }
     }
 
-    /// Two cells of one kind show only in their size, and so does one large cell, such as a dividing one. That alone
-    /// never calls a doublet.
+    /// Two cells of one kind show only in their size, and so does one large cell, such as a dividing one. So the chance
+    /// is cut to under a half where the pairs around a droplet are of like cells.
     float score(const Evidence& droplet) const {
         constexpr double trust_in_size = 0.25;  // under a half, and enough to rank such cells above the plain ones
         const double trust = trust_in_size + (1 - trust_in_size) * droplet.unlikeness;

@@ -26,7 +26,7 @@ public:
         unlikeness_ = unlikeness_of_parents(reference_, near);
         network_.train(features, reference_.n_cells, seed);
         const std::vector<Evidence> evidence = evidence_of(features, near);
-        calibration_ = Calibration(Mixture(reference_, evidence));
+        calibration_ = Calibration(DoubletMixture(reference_, evidence));
         own_scores_ = scores_of(std::span(evidence).first(reference_.n_cells));
     }
 

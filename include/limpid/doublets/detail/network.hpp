@@ -25,7 +25,7 @@ namespace limpid::doublets::detail {
 /// of noise stay small.
 inline std::vector<float> scaling_factors(In<float> centred) {
     constexpr double weight_of_point = 0.7;  // tuned: with more, single cells are learnt by heart
-    constexpr double least_sd = 1e-3;         // under it, a feature is constant but for rounding
+    constexpr double least_sd = 1e-3;        // under it, a feature is constant but for rounding
     const Matrix<float> by_feature = transposed<float>(centred);
     std::vector<double> sds(centred.cols);
     for (std::size_t f = 0; f < sds.size(); ++f) {
@@ -48,7 +48,7 @@ public:
     void train(Matrix<float> features, std::size_t n_cells, std::uint64_t seed) {
         // Tuned. It keeps the network from the small ways in which made pairs differ from real doublets.
         constexpr double penalty = 0.008;
-        const nn::Schedule schedule{.minibatch = 128, .rate = 0.01, .epochs = 20, .steps = 600, .anneal = true};
+        constexpr nn::Schedule schedule{.minibatch = 128, .rate = 0.01, .epochs = 20, .steps = 600, .anneal = true};
         means_ = centre_columns(view(features));
         factors_ = scaling_factors(features);
         features *= as_array(factors_);

@@ -63,10 +63,10 @@ inline std::vector<Parents> draw_parents(std::size_t n, Random random) {
     return parents;
 }
 
-/// Two cells in one droplet compete for its reagents and reads, and yield from little more than one cell to two. A
-/// pair keeps any share of its molecules in that range. What is left of a fractional count is scaled.
+/// Two cells in one droplet compete for its reagents and reads, and yield anything from one cell's molecules to two. A
+/// pair keeps a share of its own that is drawn evenly. What is left of a fractional count is scaled.
 inline void thin_as_a_doublet(Droplet& pair, Random random) {
-    constexpr double least_yield = 0.55;  // in four public data sets the typical doublet yields 0.6 to over 1
+    constexpr double least_yield = 0.55;  // a little over one cell; a lower one makes large cells suspect
     const double yield = least_yield + (1 - least_yield) * random.uniform();
     for (float& count : pair.counts()) {
         if (count == 0) continue;

@@ -13,6 +13,7 @@
 
 #include <limpid/core/chosen_cells.hpp>
 #include <limpid/core/counts.hpp>
+#include <limpid/core/detail/expressions.hpp>
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/core/detail/statistics.hpp>
 #include <limpid/core/matrix.hpp>
@@ -51,10 +52,8 @@ double total_of(const Values& values) {
 template <SparseCounts Counts>
 std::vector<std::uint32_t> overdispersed_genes(const Counts& cells, const std::vector<double>& factors,
                                                std::size_t count) {
-    constexpr double faint_mean = 0.05;   // damps fainter genes, whose variance is a few stray counts
-    constexpr double least_factor = 0.1;  // or each count of a nearly empty barcode would pass for high expression
-    std::vector<double> scales(factors.size());
-    for (std::size_t i = 0; i < scales.size(); ++i) scales[i] = 1 / std::max(factors[i], least_factor);
+    constexpr double faint_mean = 0.05;  // damps fainter genes, whose variance is a few stray counts
+    const std::vector<double> scales = vector_of(1.0 / as_array(factors));
     const GeneMoments moments = gene_moments(cells, {}, [&](std::size_t cell, double x) { return x * scales[cell]; });
     const double noise_per_mean = sum_of(scales.data(), scales.size()) / static_cast<double>(scales.size());
 
@@ -78,7 +77,7 @@ Space learn_space(const Counts& all_cells, const Options& options) {
     const ChosenCells<Counts> cells(all_cells, Random(options.seed).sample(all_cells.n_cells(), most_cells_for_space));
     std::vector<double> totals(cells.n_cells());
     for_cells(cells, [&](std::size_t cell, const auto&, const auto& values) { totals[cell] = total_of(values); });
-    const std::vector<double> factors = size_factors(totals);
+    const std::vector<double> factors = bounded_size_factors(totals);
     const std::vector<std::uint32_t> genes = overdispersed_genes(cells, factors, options.genes);
     if (genes.empty()) return {};
     const Csr<float> logs = log_normalise<float>(cells, factors, genes);
@@ -106,8 +105,9 @@ public:
 
     template <class Genes, class Values>
     void add_cell(const Genes& genes, const Values& values) {
-        for (std::size_t j = 0; j < genes.size(); ++j)
+        for (std::size_t j = 0; j < genes.size(); ++j) {
             counts_[space_.columns[genes[j]]] += static_cast<float>(values[j]);
+        }
     }
 
     /// One for each column of the space.

@@ -38,13 +38,6 @@ struct ClusterOptions {
 
 namespace detail {
 
-inline std::vector<double> bounded_size_factors(const std::vector<double>& totals) {
-    constexpr double least = 0.1;  // or each count of a nearly empty barcode would pass for high expression
-    std::vector<double> factors = size_factors(totals);
-    for (double& factor : factors) factor = std::max(factor, least);
-    return factors;
-}
-
 /// Of the normalised counts, with no variance for a gene of a few molecules, which varies only by chance.
 template <SparseCounts Counts>
 GeneMoments moments_of_common_genes(const Counts& counts, const std::vector<double>& factors) {
