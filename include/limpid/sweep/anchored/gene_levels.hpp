@@ -52,8 +52,11 @@ struct GeneLevels {
     }
 };
 
-/// A number for each grade of expression: off, faint, two low ones, and usual.
-using ByGrade = std::array<double, 5>;
+/// The grades of expression: off, faint, two low ones, and usual.
+inline constexpr std::size_t n_grades = 5;
+
+/// A number for each grade.
+using ByGrade = std::array<double, n_grades>;
 
 /// The log of the probability of a count, less log(count!), under the negative binomial of that mean and `shape`.
 inline double log_negative_binomial(double count, double mean, double shape) {

@@ -58,8 +58,9 @@ SketchTypes<T> label_sketch(const Counts& cells, const Sketch& sketch, const Sam
     const auto refined = [&](const std::vector<std::uint32_t>& types, std::size_t n_types) {
         return refine_labels<T>(cells, types, n_types, /*dissolve=*/true, ambient, bulk, given);
     };
-    if (given > 0 && options.estimator == Estimator::published)
+    if (given > 0 && options.estimator == Estimator::published) {
         return {refined(sketch.labels, given), indices_below(given)};
+    }
     const Partition clusters = cluster_cells(cells, sketch.totals, with_seed(options.clustering, options.seed));
     if (given == 0) return {refined(clusters.labels, clusters.count)};
     SplitLabels split = split_labels(sketch.labels, given, clusters, options.clustering.most_clusters);

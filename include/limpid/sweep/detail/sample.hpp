@@ -71,8 +71,9 @@ Parted part_by_list(const Barcodes<Counts>& all, const RankCurve& curve, const K
     const Cells listed = indices_where(known.is_cell.size(), [&](std::uint32_t i) { return known.is_cell[i] != 0; });
     const auto has_counts = [&](std::uint32_t i) { return all.census.totals[i] > 0; };
     require(std::ranges::any_of(listed, has_counts), "no barcode with counts is a cell; check the cell calls");
-    if (options.estimator == Estimator::published)
+    if (options.estimator == Estimator::published) {
         return with_soup_of_others(all, {.cells = listed}, options.estimator);
+    }
 
     const Calls own = call_cells_on(all.counts, all.census, curve, with_seed(options.calling, options.seed));
     Soup soup = measure_soup(all.counts, all.census, empties_beside(all, listed, own), /*typical_only=*/true);

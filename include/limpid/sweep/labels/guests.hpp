@@ -43,6 +43,13 @@ struct GuestScratch {
     Buffer<T> ratios;
 
     Buffer<T> by_type;
+
+    void resize(std::size_t entries) {
+        counts.resize(entries);
+        host.resize(entries);
+        guest.resize(entries);
+        soup.resize(entries);
+    }
 };
 
 /// Searches droplets for guests. It borrows everything, and serves one thread.
@@ -99,8 +106,7 @@ private:
     /// left out of the profiles, where it would scale all three alike.
     void gather_telling(const CellArrays<T>& cell, double total, std::uint32_t host, std::uint32_t guest) const {
         constexpr T least_share = T(1e-6);  // so that every part stays positive
-        for (Buffer<T>* list : {&scratch.counts, &scratch.host, &scratch.guest, &scratch.soup})
-            list->resize(cell.size + 1);
+        scratch.resize(cell.size + 1);
         const std::uint8_t* tells = view(telling.flags)[host];
         std::size_t n = 0;
         for (std::size_t j = 0; j < cell.size; ++j) {
