@@ -12,7 +12,12 @@ using simulate::AssayOptions;
 
 const AssayOptions small{.genes = 2500, .cells = 600, .empties = 3000, .types = 4, .depth = 2000, .soup = 150};
 
-Csr<> clean(const Csr<>& counts, const sweep::Options& options = {}) {
+/// A sketch too small to learn from, which spares the time where doublet scores are not under test.
+const doublets::Options no_scores{.sketch = 1};
+const sweep::Options expected_counts{.fractional = true, .doublets = no_scores};
+
+Csr<> clean(const Csr<>& counts, sweep::Options options = {}) {
+    options.doublets = no_scores;
     const auto results = sweep::fit(counts, {}, options);
     return load_cells(cleaned(counts, results));
 }
@@ -109,7 +114,7 @@ TEST_CASE("the default helps, and harms no type, on samples of many kinds") {
         const std::string& which = cases[i].first;
         CAPTURE(which);
         const Assay assay(varied([&](auto& o) { o.seed = i + 1; }, cases[i].second));
-        const auto results = sweep::fit(assay.counts, {}, {.fractional = true});
+        const auto results = sweep::fit(assay.counts, {}, expected_counts);
         const auto scores = support::score(assay, results);
         CHECK(scores.recall > 0.97);
         CHECK(scores.precision > 0.97);
@@ -122,7 +127,9 @@ TEST_CASE("the default helps, and harms no type, on samples of many kinds") {
 
 TEST_CASE("the published estimator helps where each type lacks genes of the soup") {
     const Assay assay({.genes = 600, .cells = 300, .empties = 1500, .types = 3, .marker_share = 0.3, .soup = 300});
-    const auto results = sweep::fit(assay.counts, {}, {.estimator = sweep::Estimator::published, .fractional = true});
+    sweep::Options options = expected_counts;
+    options.estimator = sweep::Estimator::published;
+    const auto results = sweep::fit(assay.counts, {}, options);
     const auto scores = support::score(assay, results);
     CHECK(scores.mass_kept > 0.96);
     CHECK(scores.error_left < 0.5);
@@ -133,9 +140,9 @@ TEST_CASE("a load that follows position or well is found better with its groups"
         const Assay assay(varied(make_many_and_shallow, base));
         sweep::Known known{.is_cell = std::vector<std::uint8_t>(3600)};
         std::fill_n(known.is_cell.begin(), 3000, 1);
-        const auto without = support::score(assay, sweep::fit(assay.counts, known, {.fractional = true}));
+        const auto without = support::score(assay, sweep::fit(assay.counts, known, expected_counts));
         known.load_groups = base.spatial ? sweep::patches(assay.places) : assay.wells;
-        const auto with = support::score(assay, sweep::fit(assay.counts, known, {.fractional = true}));
+        const auto with = support::score(assay, sweep::fit(assay.counts, known, expected_counts));
         CHECK(with.error_left < 0.6);
         CHECK(with.mass_kept > 0.96);
         CHECK(with.cell_error < 0.85 * without.cell_error);
@@ -177,6 +184,23 @@ TEST_CASE("a sample without doublets has none, and the estimator and the labels 
     CHECK(std::ranges::equal(results.fits, published.fits, {}, score, score));
 }
 
+TEST_CASE("doublet scores are the same in any order and on any threads, outside the sketch too") {
+    const Assay assay(varied([](auto& o) {
+        o.cells = 200;
+        o.empties = 0;
+        o.doublets = 0.1;
+    }));
+    const sweep::Options options{.sketch = 150, .doublets = {.sketch = 100}};
+    const std::vector<std::uint32_t> order = Random(1).permutation(200);
+    const Csr<> shuffled = load_cells(select_cells(borrow(assay.counts), order));
+    const auto results = support::on_threads(1, [&] { return sweep::fit(assay.counts, {}, options); });
+    const auto again = support::on_threads(3, [&] { return sweep::fit(shuffled, {}, options); });
+    REQUIRE(results.fits.size() == order.size());
+    const auto score = &sweep::CellFit::doublet_score;
+    CHECK(std::ranges::all_of(results.fits, [](const auto& fit) { return fit.doublet_score > 0; }));
+    CHECK(std::ranges::equal(limpid::detail::take(results.fits, order), again.fits, {}, score, score));
+}
+
 TEST_CASE("wrong, coarse or partial labels do no harm, and cells outside the sketch are cleaned as well") {
     const Assay assay(small);
     std::vector<std::uint32_t> labels = assay.types;
@@ -192,7 +216,8 @@ TEST_CASE("wrong, coarse or partial labels do no harm, and cells outside the ske
     }
     SUBCASE("a small sketch") { sketch = 250; }
     labels.resize(assay.counts.n_cells(), sweep::no_type);
-    const auto results = sweep::fit(assay.counts, {.labels = labels}, {.fractional = true, .sketch = sketch});
+    const auto results =
+        sweep::fit(assay.counts, {.labels = labels}, {.fractional = true, .sketch = sketch, .doublets = no_scores});
     const auto scores = support::score(assay, results);
     CHECK(scores.mass_kept > 0.985);
     CHECK(scores.error_left < 0.25);
