@@ -42,6 +42,19 @@ TEST_CASE("the calls beside a raw matrix are the quantifier's, and the same call
     CHECK(pipeline::read_result(result).obs.at("called_by").text(0) == "user");
 }
 
+TEST_CASE("limpid's confident calls join a quantifier's, but not those of a tissue section") {
+    const support::Folder folder;
+    io::Dataset data = small_raw_sample();
+    std::filesystem::create_directory(folder / "outs");
+    io::ResultFile(folder / "outs/raw_feature_bc_matrix.h5").write(data);
+    io::keep_cells(data, limpid::detail::indices_below(58));
+    io::ResultFile(folder / "outs/filtered_feature_bc_matrix.h5").write(data);
+    const pipeline::SweepJob job{.input = folder / "outs", .output = folder / "result.h5ad"};
+    CHECK(pipeline::sweep_file(job).cells == 60);
+    std::filesystem::create_directory(folder / "outs/spatial");
+    CHECK(pipeline::sweep_file(job).cells == 58);
+}
+
 TEST_CASE("a sweep keeps the input's layers of counts, and a second one keeps the first raw counts") {
     const support::Folder folder;
     io::Dataset data = small_raw_sample();

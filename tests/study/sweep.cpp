@@ -145,7 +145,8 @@ TEST_CASE("calls that were merely found are joined by limpid's own, and each cel
     study::SweepRequest request{.calls = study::CellCalls{deep, "a list"}};
     CHECK(texts_of(study::sweep(data, request).data.obs.at("called_by")) == Texts(n_deep, "user"));
 
-    request.calls->merely_found = true;
+    request.calls->by_quantifier = true;
+    request.calls->exact = false;
     const auto joined = study::sweep(data, request);
     Texts callers;
     for (std::size_t cell = 0; cell < n_raw_cells; ++cell) callers.emplace_back(deep[cell] ? "quantifier" : "limpid");

@@ -76,7 +76,13 @@ inline std::optional<study::CellCalls> read_calls(const SweepJob& job, const io:
     const Path& list = use_those_beside ? data.cell_calls : job.cells;
     if (list.empty()) return std::nullopt;
     io::Flags is_cell = io::cells_of(read_matched(list, data, warnings), data.obs.size());
-    return study::CellCalls{.is_cell = std::move(is_cell), .source = list.string(), .merely_found = use_those_beside};
+    // Space Ranger's calls come from the image. A spot off the tissue can have many molecules, and is still none.
+    std::error_code ignored;
+    const bool of_tissue = std::filesystem::is_directory(list.parent_path() / "spatial", ignored);
+    return study::CellCalls{.is_cell = std::move(is_cell),
+                            .source = list.string(),
+                            .by_quantifier = use_those_beside,
+                            .exact = !use_those_beside || of_tissue};
 }
 
 inline io::Dataset read_raw(const Path& input, const io::ResultFile& output, const Settings& settings) {

@@ -24,9 +24,10 @@ namespace limpid::study {
 
 /// Which barcodes are cells, and who says so.
 struct CellCalls {
-    io::Flags is_cell = {};     ///< of each barcode; empty to have limpid call the cells
-    std::string source = {};    ///< for SweepSummary::calls
-    bool merely_found = false;  ///< a quantifier made them, and the default estimator adds its own confident ones
+    io::Flags is_cell = {};      ///< of each barcode; empty to have limpid call the cells
+    std::string source = {};     ///< for SweepSummary::calls
+    bool by_quantifier = false;  ///< and not by the user
+    bool exact = true;           ///< otherwise the default estimator adds its own confident calls
 };
 
 /// How to clean a sample, and what is known of it.
@@ -64,14 +65,14 @@ inline CellCalls calls_in(const io::Table& obs) {
 /// For obs['called_by'].
 inline std::string_view caller_of(const CellCalls& calls) {
     if (calls.is_cell.empty()) return "limpid";
-    return calls.merely_found ? "quantifier" : "user";
+    return calls.by_quantifier ? "quantifier" : "user";
 }
 
 inline Given given_of(const io::Dataset& data, const Features& genes, const CellCalls& calls,
                       const SweepRequest& request) {
     Given given{
         .is_cell = calls.is_cell,
-        .may_add_cells = calls.merely_found && request.options.estimator == sweep::Estimator::anchored,
+        .may_add_cells = !calls.exact && request.options.estimator == sweep::Estimator::anchored,
         .labels = request.given_labels ? *request.given_labels : named_or_usual(data.obs, request.labels, "celltype"),
         .load_groups = named_or_usual(data.obs, request.load_groups, "bc1_well"),
         .places = places_of(data),

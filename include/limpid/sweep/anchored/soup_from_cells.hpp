@@ -62,7 +62,7 @@ inline std::vector<double> leakiness_of_types(const TypeTotals& totals, const st
 
 /// The types' counts, each weighted by its leakiness over the typical one; `pooled` if no type's can be told.
 inline std::vector<double> soup_from_cells(const TypeTotals& totals, const std::vector<double>& pooled) {
-    constexpr double widest_ratio = 5;  // either way: a limit on the harm of a wrong estimate
+    constexpr double widest_ratio = 25;  // either way: one fragile type can make most of the soup
     const std::vector<double> leakiness = leakiness_of_types(totals, pooled);
     std::vector<Weighted> known;
     for (std::size_t k = 0; k < leakiness.size(); ++k) {
