@@ -20,6 +20,8 @@ TEST_CASE("a list of cells is matched by name, less those that it rules out") {
                                          "\"\",\"x\"\n\"1\",\"AAAC.1\"\n\"2\",\"AAAT.1\"\n",
                                          "GRCh38,AAAC-1\nGRCh38,AAAT-1\n",
                                          "barcode,is_cell\nAAAC,1\nAAAG,0\nAAAT,TRUE\n",
+                                         "barcode,is__cell_barcode\nNO_BARCODE,0\nAAAC,1\nAAAG,0\nAAAT,1\n",
+                                         "barcode,in_tissue\nAAAC,1\nAAAG,0\nAAAT,1\n",
                                          "barcode,is_cell\nAAAC,yes\nAAAG,maybe\nAAAT,1\n",
                                          "barcode,Is Empty\nAAAC,False\nAAAG,True\nAAAT,\n"};
     for (const std::string& text : lists) {

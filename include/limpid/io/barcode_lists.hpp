@@ -115,6 +115,15 @@ inline bool looks_like(const Record& record, const Record& model, std::size_t co
     return std::equal(name.begin(), name.end(), model[column].begin(), model[column].end(), same_kind);
 }
 
+/// Whether a record has a name in that column, and true or false where a `model` that matched has. No header does.
+inline bool has_flags_like(const Record& record, const Record& model, std::size_t column) {
+    if (record.size() != model.size() || record[column].empty()) return false;
+    for (std::size_t c = 0; c < model.size(); ++c) {
+        if (c != column && parse_flag(model[c]) && parse_flag(record[c])) return true;
+    }
+    return false;
+}
+
 /// Parts the records into matches, others and a header. At least one must match in `column`.
 inline MatchedTable matched_by(std::vector<Record> records, std::size_t column, const BarcodeIndex& index) {
     MatchedTable table{.barcode_column = column};
@@ -133,7 +142,7 @@ inline MatchedTable matched_by(std::vector<Record> records, std::size_t column, 
     // Above the first match lie titles and a header, and barcodes that the matrix lacks, which look like the others.
     const Record& first = table.records[0];
     for (Record& record : above) {
-        if (looks_like(record, first, column)) {
+        if (looks_like(record, first, column) || has_flags_like(record, first, column)) {
             ++table.unmatched;
         } else {
             table.header = std::move(record);
@@ -220,7 +229,7 @@ inline Flags cells_of(const MatchedTable& table, std::size_t n_barcodes) {
     for (const auto row : table.rows) is_cell[row] = 1;
     for (std::size_t c = 0; c < table.header.size(); ++c) {
         const std::string name = heading(table.header[c]);
-        const bool marks_cells = name == "is_cell" || name == "is__cell_barcode";
+        const bool marks_cells = name == "is_cell" || name == "is__cell_barcode" || name == "in_tissue";
         if (!marks_cells && name != "is_empty") continue;
         for (std::size_t i = 0; i < table.rows.size(); ++i) {
             const bool marked = parse_flag(detail::field_of(table.records[i], c)).value_or(false);
