@@ -61,6 +61,16 @@ public:
         return add(n, [&](std::size_t) { return cell_of(type, size); });
     }
 
+    /// Single cells of the last type, each with up to a `trace` of every other's expression, as real cells have.
+    Group add_impure(std::size_t n, double size, double trace) {
+        return add(n, [&](std::size_t) {
+            Blend blend = cell_of(n_types - 1, size);
+            for (std::size_t type = 0; type + 1 < n_types; ++type)
+                blend[type] = blend.back() * trace * random_.uniform();
+            return blend;
+        });
+    }
+
 private:
     double drawn_size(double usual) { return usual * std::exp(0.3 * random_.normal()); }
 
@@ -131,6 +141,13 @@ TEST_CASE("a rare type that looks like a blend, and a type of large cells, are n
     const doublets::Results results = doublets::find(library.counts, quick);
     CHECK(share_called(results, large) == 0);
     CHECK(share_called(results, blends) <= 0.25);
+}
+
+TEST_CASE("large cells are not doublets for looking the same with a small one beside them") {
+    Library library;
+    library.add_singlets(180, 3, 0.3);
+    const Group large = library.add_impure(120, 7.5, 0.3);
+    CHECK(share_called(doublets::find(library.counts, quick), large) < 0.05);
 }
 
 TEST_CASE("size alone calls no doublet, in a sample of one type or beside real doublets") {

@@ -4,7 +4,8 @@
 // the made pairs' are, and those of single cells are about normal. The weight of the first part, which is
 // the doublet rate, is found by EM. It is near 0 in a sample without doublets.
 //
-// Each droplet counts by its unlikeness, since only pairs of unlike cells stand clear of the single ones.
+// Each droplet counts by its visible unlikeness, since only pairs of unlike cells that both show stand clear of the
+// single ones.
 
 #include <algorithm>
 #include <cmath>
@@ -21,6 +22,7 @@ namespace limpid::doublets::detail {
 struct Evidence {
     double log_odds;    ///< of being a made pair and not a cell, by the network
     double unlikeness;  ///< of the parents of the pairs around it, from 0 to 1
+    double visible;     ///< the part of that from pairs that are not lopsided
 };
 
 /// The mixture of one sample. It borrows the reference and the evidence of each of its droplets.
@@ -39,7 +41,7 @@ public:
         for (std::size_t i = 0; i < iterations; ++i) update_chances();
     }
 
-    /// The cells, each counted by its unlikeness.
+    /// The cells, each counted by its visible unlikeness.
     const Histogram& cells() const { return cells_; }
 
     /// The share of those that are doublets.
@@ -50,7 +52,7 @@ public:
 private:
     static constexpr double trace = 1e-9;  // keeps every total above 0
 
-    static double weight_of(const Evidence& droplet) { return droplet.unlikeness + trace; }
+    static double weight_of(const Evidence& droplet) { return droplet.visible + trace; }
 
     double chance_single(std::size_t cell) const {
         return 1 - chances_.bins[Histogram::bin_of(evidence_[cell].log_odds)] + trace;
@@ -111,7 +113,8 @@ public:
     Calibration() = default;
 
     /// Finds the offset at which the cells' chances add up to the mixture's doublets.
-    explicit Calibration(const DoubletMixture& mixture) {
+    Calibration(const Reference& reference, const DoubletMixture& mixture)
+        : most_of_single_(std::log(static_cast<double>(pairs_per_cell(reference.n_cells)))) {
         constexpr double least_share = 1e-4;  // so that the cells of a clean sample are still ranked
         constexpr double first_step = 32;     // half the range of offsets
         constexpr double last_step = 1e-3;
@@ -126,16 +129,24 @@ public:
     /// is cut to under a half where the pairs around a droplet are of like cells.
     float score(const Evidence& droplet) const {
         constexpr double trust_in_size = 0.25;  // under a half, and enough to rank such cells above the plain ones
-        const double trust = trust_in_size + (1 - trust_in_size) * droplet.unlikeness;
+        const double trust = trust_in_size + (1 - trust_in_size) * believed_unlikeness(droplet);
         return static_cast<float>(trust * chance(droplet.log_odds));
     }
 
 private:
+    /// Lopsided pairs gather round large single cells. They count only where there are too many for that.
+    double believed_unlikeness(const Evidence& droplet) const {
+        constexpr double steepness = 3;  // tuned: the network's log odds are uncertain by about a third
+        const double too_many = nn::logistic(steepness * (droplet.log_odds - most_of_single_));
+        return std::lerp(droplet.visible, droplet.unlikeness, too_many);
+    }
+
     double chance(double log_odds) const {
         constexpr double slope = 2;  // tuned: the network's log odds are shrunk by its penalty, and level off
         return nn::logistic(slope * log_odds + offset_);
     }
 
+    double most_of_single_ = 0;  // the log odds of a kind of cell that all its own pairs look like
     double offset_ = 0;
 };
 

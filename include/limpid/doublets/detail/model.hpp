@@ -24,9 +24,10 @@ public:
         const auto near = unrelated_neighbours(reference_, reference_.rows, reference_.parents);
         const Matrix<float> features = features_of(reference_, reference_.rows, near);
         unlikeness_ = unlikeness_of_parents(reference_, near);
+        visible_ = visible_unlikeness(reference_, unlikeness_);
         network_.train(features, reference_.n_cells, seed);
         const std::vector<Evidence> evidence = evidence_of(features, near);
-        calibration_ = Calibration(DoubletMixture(reference_, evidence));
+        calibration_ = Calibration(reference_, DoubletMixture(reference_, evidence));
         own_scores_ = scores_of(std::span(evidence).first(reference_.n_cells));
     }
 
@@ -43,8 +44,10 @@ private:
     std::vector<Evidence> evidence_of(In<float> features, const Neighbours<float>& near) const {
         std::vector<Evidence> evidence(features.rows);
         for (std::size_t i = 0; i < features.rows; ++i) {
+            const std::uint32_t* neighbours = view(near.indices)[i];
             evidence[i] = {.log_odds = network_.log_odds(features.row(i)),
-                           .unlikeness = unlikeness_around(reference_, unlikeness_, view(near.indices)[i])};
+                           .unlikeness = unlikeness_around(reference_, unlikeness_, neighbours),
+                           .visible = unlikeness_around(reference_, visible_, neighbours)};
         }
         return evidence;
     }
@@ -59,6 +62,7 @@ private:
     Reference reference_;
     PairNetwork network_;
     std::vector<float> unlikeness_;  // of each of the reference
+    std::vector<float> visible_;     // the part of that which shows
     Calibration calibration_;
     std::vector<float> own_scores_;
 };

@@ -96,6 +96,7 @@ Space learn_space(const Counts& all_cells, const Options& options) {
 
 /// How many measures of its size follow a droplet's point in its row: the logs of its molecules and of its genes.
 inline constexpr std::size_t n_sizes = 2;
+inline constexpr std::size_t of_molecules = 0;  ///< its place among them
 
 /// The molecules of one or two cells, on their way to a row. It borrows the space, and serves one thread.
 class Droplet {

@@ -16,6 +16,7 @@
 #include <limpid/core/vector_math.hpp>
 #include <limpid/doublets/detail/reference.hpp>
 #include <limpid/graph/neighbours.hpp>
+#include <limpid/nn/logistic.hpp>
 
 namespace limpid::doublets::detail {
 
@@ -118,7 +119,20 @@ inline std::vector<float> unlikeness_of_parents(const Reference& reference, cons
     return unlikeness;
 }
 
-/// The mean of that over the made pairs near a droplet; little where there are hardly any.
+/// That unlikeness, as far as the smaller cell shows in the pair. A lopsided pair looks like its larger cell alone.
+inline std::vector<float> visible_unlikeness(const Reference& reference, std::vector<float> unlikeness) {
+    constexpr double half_hidden = 6;  // tuned: the ratio of molecules from which most pairs lie within the larger type
+    constexpr double steepness = 5;    // a third more makes it four to one
+    const View<const float> sizes = sizes_of(reference.rows);
+    for (std::size_t item = reference.n_cells; item < reference.size(); ++item) {
+        const auto [first, second] = reference.parents[item];
+        const double log_ratio = std::abs(sizes[first][of_molecules] - sizes[second][of_molecules]);
+        unlikeness[item] *= static_cast<float>(nn::logistic(steepness * (std::log(half_hidden) - log_ratio)));
+    }
+    return unlikeness;
+}
+
+/// The mean of either over the made pairs near a droplet; little where there are hardly any.
 inline double unlikeness_around(const Reference& reference, std::span<const float> unlikeness,
                                 const std::uint32_t* neighbours) {
     constexpr std::size_t reach = 25;  // wide enough to hold some pairs, and narrow enough that they are of one sort
