@@ -92,6 +92,13 @@ TEST_CASE("a type with little RNA or many mitochondria passes, and dying cells t
           std::vector{Verdict::pass, Verdict::pass, Verdict::pass, Verdict::high_mito});
 }
 
+TEST_CASE("a type of small cells passes though a few large strays hold most of its group's molecules") {
+    const Kind small{.type = 2, .group = 2, .other = 100, .mitochondrial = 5};
+    const Kind strays{.cells = 6, .group = 2, .other = 20000, .mitochondrial = 1000};
+    CHECK(verdicts_on({{.cells = 100, .other = 8000, .mitochondrial = 400}, small, strays}) ==
+          std::vector(3, Verdict::pass));
+}
+
 TEST_CASE("a few small cells with genes of their own pass within another type, where debris fails") {
     const Kind platelets{.cells = 2, .type = 2, .other = 500, .mitochondrial = 10};
     const Kind debris{.cells = 6, .other = 100, .mitochondrial = 2};

@@ -43,10 +43,21 @@ inline Known completed(Known known, std::size_t n_cells, std::size_t n_genes) {
     return known;
 }
 
+/// The types that set standards. It takes outsized cells out of the `measured` sums.
 template <SparseCounts Counts>
-std::vector<Verdict> verdicts_on(const Counts& counts, const Measured& measured, const Known& known) {
+std::vector<Group> find_types(const Counts& counts, Measured& measured, const Known& known) {
+    std::vector<Group> groups = groups_by_health(measured, known.groups);
+    const std::vector<std::uint32_t> outsized = outsized_cells(groups, measured, known.groups);
+    visit_chosen(counts, outsized, [&](std::size_t i, const auto& genes, const auto& values) {
+        measured.leave_out(known.groups[outsized[i]], genes, values);
+    });
+    return intact_types(std::move(groups), measured);
+}
+
+template <SparseCounts Counts>
+std::vector<Verdict> verdicts_on(const Counts& counts, Measured& measured, const Known& known) {
     const std::vector<Measures>& cells = measured.cells;
-    std::vector<Group> types = intact_types(measured, known.groups);
+    std::vector<Group> types = find_types(counts, measured, known);
     std::vector<Verdict> verdicts(cells.size(), types.empty() ? Verdict::few_counts : Verdict::pass);
     if (types.empty()) return verdicts;
 
@@ -68,7 +79,7 @@ std::vector<Verdict> verdicts_on(const Counts& counts, const Measured& measured,
 template <SparseCounts Counts>
 Results assess(const Counts& counts, const Known& given = {}) {
     const Known known = detail::completed(given, counts.n_cells(), counts.n_genes());
-    const detail::Measured measured = detail::measure(counts, known.groups, known.mitochondrial);
+    detail::Measured measured = detail::measure(counts, known.groups, known.mitochondrial);
     const bool share_is_known = std::ranges::any_of(known.mitochondrial, std::identity());
     Results results{.verdicts = detail::verdicts_on(counts, measured, known)};
     for (const detail::Measures& cell : measured.cells) {

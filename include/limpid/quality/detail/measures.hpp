@@ -44,6 +44,15 @@ struct Measured {
     std::span<const double> sums_of(std::size_t group) const {
         return std::span(sums).subspan(group * n_genes, n_genes);
     }
+
+    /// Takes a cell out of its group's sums. None falls below 0, where the mitochondrial ones are.
+    template <class Genes, class Values>
+    void leave_out(std::size_t group, const Genes& genes, const Values& values) {
+        double* of_group = sums.data() + group * n_genes;
+        for (std::size_t j = 0; j < genes.size(); ++j) {
+            of_group[genes[j]] = std::max<double>(of_group[genes[j]] - values[j], 0);
+        }
+    }
 };
 
 /// `groups` has an entry for each cell, and `mitochondrial` one for each gene.

@@ -124,9 +124,9 @@ inline std::vector<float> profile_of(std::span<const double> sums, std::span<con
     return profile;
 }
 
-inline std::vector<float> profile_of_all(const Measured& measured, std::size_t n_groups) {
+inline std::vector<float> profile_of_all(const std::vector<Group>& groups, const Measured& measured) {
     std::vector<double> sums(measured.n_genes);
-    for (std::size_t k = 0; k < n_groups; ++k) add_elements(sums, measured.sums_of(k));
+    for (const Group& group : groups) add_elements(sums, measured.sums_of(group.label));
     return profile_of(sums, std::vector<float>(sums.size(), 1 / static_cast<float>(sums.size())));
 }
 
@@ -143,11 +143,24 @@ inline std::vector<Group> groups_by_health(const Measured& measured, std::span<c
     return groups;
 }
 
-/// The groups that are not the remains of others.
-inline std::vector<Group> intact_types(const Measured& measured, std::span<const std::uint32_t> labels) {
-    const std::vector<float> of_all = profile_of_all(measured, count_labels(labels));
+/// The cells that lie as far above their group's depth as a failing one lies below. A few such strays in a group of
+/// small cells would hold most of its molecules, and drown its markers. Only groups that may be remains need those.
+inline std::vector<std::uint32_t> outsized_cells(const std::vector<Group>& groups, const Measured& measured,
+                                                 std::span<const std::uint32_t> labels) {
+    std::vector<double> limits(count_labels(labels), INFINITY);
+    for (const Group& group : groups) {
+        const Range& depth = group.standard.depth;
+        if (!healthier_than(group, groups).empty()) limits[group.label] = depth.centre + depth.margin;
+    }
+    return indices_where(labels.size(),
+                         [&](std::size_t i) { return measured.cells[i].depth_level() > limits[labels[i]]; });
+}
+
+/// Those of the `groups`, which are in order of health, that are not the remains of others.
+inline std::vector<Group> intact_types(std::vector<Group> groups, const Measured& measured) {
+    const std::vector<float> of_all = profile_of_all(groups, measured);
     std::vector<Group> types;
-    for (Group& group : groups_by_health(measured, labels)) {
+    for (Group& group : groups) {
         const auto sums = measured.sums_of(group.label);
         if (is_remains(group, sums, types)) continue;
         group.profile = profile_of(sums, of_all);
