@@ -104,6 +104,45 @@ TEST_CASE("libraries are the GEM wells, else the batches, else suffixes of few v
     CHECK(libraries_in(named_barcodes([](std::size_t row) { return fmt::format("cell-{}", row); })).empty());
 }
 
+TEST_CASE("the names that merging puts round a barcode's bases are libraries") {
+    const auto merged = [](const std::string& even, const std::string& odd) {
+        const auto name = [&](std::size_t row) {
+            return fmt::format(fmt::runtime(row % 2 ? odd : even), "ACGTACGTACGTACGT");
+        };
+        return libraries_in(named_barcodes(name));
+    };
+    CHECK(merged("{}-1_1", "{}-1_2") == Texts{"1_1:300", "1_2:300"});
+    CHECK(merged("CTRL_{}-1", "s2_{}-1") == Texts{"s2-1:300", "CTRL-1:300"});
+    CHECK(merged("{}-1-a", "{}-1-b") == Texts{"1-a:300", "1-b:300"});
+    CHECK(merged("{}-1", "{}-1-1").empty());              // duplicates that anndata renamed
+    CHECK(merged("{}_ACGTACGT", "{}_TTGCATGC").empty());  // a barcode in two parts
+}
+
+TEST_CASE("batches divide GEM wells, unless they only tell a well's cells from its empty droplets") {
+    const auto libraries_by = [](const auto& batch_of) {
+        const auto& two = two_libraries();
+        io::Dataset data = stacked({two[0], two[1], two[0]}, {"", "", ""});
+        const std::size_t n = data.obs.size();
+        data.obs = {{}, {io::categorical_of("batch", n, batch_of)}};
+        for (std::size_t row = 0; row < n; ++row) {
+            data.obs.index.push_back(fmt::format("ACGTACGTACGTACGT-{}", row < 2 * barcodes_in_library ? 1 : 2));
+        }
+        const study::detail::Features genes = study::detail::features_of(data, study::Settings().feature_type);
+        const study::detail::Given given;
+        const sweep::Options options;
+        study::SweepSummary summary;
+        const auto plan =
+            study::detail::plan_sweep({genes, given, options}, study::find_libraries(data.obs), {}, summary);
+        Texts names;
+        for (const study::Library& library : plan.libraries) names.push_back(library.name);
+        return names;
+    };
+    CHECK(libraries_by([](std::size_t row) { return row < barcodes_in_library ? "x" : "y"; }) ==
+          Texts{"x|1", "y|1", "y|2"});
+    CHECK(libraries_by([](std::size_t row) { return row % barcodes_in_library < 110 ? "donor" : "none"; }) ==
+          Texts{"1", "2"});
+}
+
 TEST_CASE("Flex's probe barcodes are libraries, and Parse's wells are not") {
     const auto flex = [](std::size_t row) {
         return fmt::format("ACGTACGTACGTACGT{}-1", row % 2 ? "ACTTTAGG" : "AACGGGAA");
@@ -147,6 +186,12 @@ TEST_CASE("each library of a matrix comes out as it would alone, in the order of
     CHECK(summary.load > summary.libraries->at(1).load);
     const auto stored = extras.uns["limpid"]["summary"].get<std::string>();
     CHECK(io::json_text(study::parse_summary<study::SweepSummary>(stored).value()) == io::json_text(summary));
+}
+
+TEST_CASE("a second sweep does not put the library's name before its types again") {
+    const auto again = study::sweep(swept_libraries().data);
+    REQUIRE(!again.summary.types.empty());
+    for (const auto& type : again.summary.types) CHECK(std::ranges::count(type.name, '|') == 1);
 }
 
 TEST_CASE("scattered libraries on disk are read together, and the least budget gives the same result") {

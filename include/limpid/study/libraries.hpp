@@ -16,13 +16,14 @@
 #include <limpid/dataset/format.hpp>
 #include <limpid/dataset/table.hpp>
 #include <limpid/study/detail/barcodes.hpp>
+#include <limpid/study/detail/batches.hpp>
 
 namespace limpid::study {
 
 /// The most libraries in one matrix. Each has dense profiles of its own.
 inline constexpr std::size_t most_libraries = 2048;
 
-/// How to find the libraries. By default they are the GEM wells, else the values of obs['batch'].
+/// How to find the libraries. By default the barcodes' names and obs['batch'] show them.
 struct LibraryChoice {
     std::string column = {};  ///< of obs
     bool one = false;         ///< all barcodes are of one library, whatever they show
@@ -39,6 +40,8 @@ struct Library {
 struct Libraries {
     std::vector<Library> parts = {};  ///< none if it is one library
     std::string source = {};          ///< what shows them, such as "obs['batch']"
+    std::vector<Library> wells =
+        {};  ///< where obs['batch'] divides GEM wells, those whole, in case it only names donors
 };
 
 namespace detail {
@@ -76,16 +79,56 @@ inline std::optional<Libraries> by_part(const io::Strings& barcodes, BarcodePart
     return in_order_of_names(libraries_of(groups, source));
 }
 
+inline bool has_few_barcodes(const Library& library) {
+    constexpr std::size_t fewest_barcodes = 100;  // so that plates of 96 wells are pooled
+    return library.rows.size() < fewest_barcodes;
+}
+
+inline constexpr const char* by_wells = "the GEM wells";
+
+/// Matrices that were merged may each have a well 1. A batch that some barcodes lack, or that cuts off a few, is of
+/// cells and not of libraries.
+inline Libraries divided_by_batch(Libraries wells, const io::Table& obs) {
+    const io::Column* column = obs.find("batch");
+    if (column == nullptr) return wells;
+    const io::Groups batches = io::groups_of(*column);
+    if (batches.n_missing > 0) return wells;
+    const auto well_at = [&](std::size_t i) { return gem_well(obs.index[i]); };
+    const io::Groups both = crossed(batches, io::groups_of(io::categorical_of("", obs.size(), well_at)));
+    if (both.names.size() == wells.parts.size() || both.names.size() > most_libraries) return wells;
+    Libraries divided = in_order_of_names(libraries_of(both, fmt::format("obs['batch'] and {}", by_wells)));
+    if (std::ranges::any_of(divided.parts, has_few_barcodes)) return wells;
+    divided.wells = std::move(wells.parts);
+    return divided;
+}
+
+/// Nothing where one name is another with a number added, which is how anndata marks the barcodes that occur twice.
+inline std::optional<Libraries> by_affixes(const io::Strings& barcodes) {
+    if (!differ_in_affixes(barcodes)) return std::nullopt;
+    io::Strings names;
+    for (const auto barcode : barcodes) names.push_back(name_of(affixes_of(barcode).value_or(Affixes())));
+    const io::Groups groups = io::groups_of(io::categorical_of("", names));
+    if (groups.n_missing > 0 || groups.names.size() > most_libraries) return std::nullopt;
+    for (const std::string_view name : groups.names) {
+        const std::string_view number = number_suffix(name);
+        if (number.empty()) continue;
+        const std::string_view stem = name.substr(0, name.size() - number.size() - 1);
+        if (std::ranges::count(groups.names, stem) > 0) return std::nullopt;
+    }
+    return in_order_of_names(libraries_of(groups, "the names round the barcodes"));
+}
+
 /// The surest sign comes first. A number after another name than bases may be a cell's own, or its place on a plate or
 /// slide, so it counts only if it has few values.
 inline Libraries shown_libraries(const io::Table& obs) {
     constexpr std::size_t probes_in_kit = 16;
     constexpr std::size_t most_suffixes = 64;  // under the wells of a plate
-    const auto wells = by_part(obs.index, gem_well, SIZE_MAX, "the GEM wells");
+    auto wells = by_part(obs.index, gem_well, SIZE_MAX, by_wells);
     const std::size_t most_probes = probes_in_kit * (wells ? wells->parts.size() : 1);
     if (auto probes = by_part(obs.index, probe_barcode, most_probes, "the probe barcodes")) return std::move(*probes);
-    if (wells) return *wells;
+    if (wells) return divided_by_batch(std::move(*wells), obs);
     if (const io::Column* batch = obs.find("batch")) return by_column(*batch);
+    if (auto merged = by_affixes(obs.index)) return std::move(*merged);
     return by_part(obs.index, number_suffix, most_suffixes, "the barcodes' suffixes").value_or(Libraries());
 }
 
@@ -109,11 +152,6 @@ void pool_small(std::vector<Library>& parts, const IsSmall& is_small) {
     std::erase_if(parts, is_small);
     parts.push_back(std::move(pool));
     make_names_unique(parts);
-}
-
-inline bool has_few_barcodes(const Library& library) {
-    constexpr std::size_t fewest_barcodes = 100;  // so that plates of 96 wells are pooled
-    return library.rows.size() < fewest_barcodes;
 }
 
 }  // namespace detail

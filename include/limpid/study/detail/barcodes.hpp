@@ -2,12 +2,19 @@
 
 // What the name of a barcode tells of where it was made. Each function gives an empty text if the name does not tell.
 
+#include <algorithm>
 #include <cstddef>
+#include <optional>
+#include <string>
 #include <string_view>
+#include <utility>
 
 #include <limpid/dataset/strings.hpp>
 
 namespace limpid::study::detail {
+
+/// In a bead's barcode, as in 10x's first chemistry.
+inline constexpr std::size_t fewest_bases = 14;
 
 /// The number after the last dash.
 inline std::string_view number_suffix(std::string_view barcode) {
@@ -25,7 +32,6 @@ inline std::string_view bases_of(std::string_view barcode) {
 
 /// The number that Cell Ranger puts after a barcode's bases, as in AAACCTGAGAAGGCCT-2.
 inline std::string_view gem_well(std::string_view barcode) {
-    constexpr std::size_t fewest_bases = 14;  // as in 10x's first chemistry
     return bases_of(barcode).size() >= fewest_bases ? number_suffix(barcode) : std::string_view();
 }
 
@@ -47,6 +53,45 @@ inline bool differ_in(const io::Strings& barcodes, BarcodePart part_of) {
         const std::string_view part = part_of(barcode);
         if (part.empty()) return false;
         several = several || part != first;
+    }
+    return several;
+}
+
+/// What stands before and after a barcode's bases. Seurat and scanpy put a sample's name there when they merge.
+using Affixes = std::pair<std::string_view, std::string_view>;
+
+/// Nothing unless the name has one long run of bases. A second run, even a shorter one, would be the cell's own too.
+inline std::optional<Affixes> affixes_of(std::string_view barcode) {
+    constexpr std::size_t most_in_word = 5;  // capitals that happen to be bases
+    std::optional<Affixes> affixes;
+    for (std::size_t first = 0; first < barcode.size();) {
+        const std::size_t last = std::min(barcode.find_first_not_of("ACGT", first), barcode.size());
+        if (last - first > most_in_word) {
+            if (affixes || last - first < fewest_bases) return std::nullopt;
+            affixes = Affixes(barcode.substr(0, first), barcode.substr(last));
+        }
+        first = last + 1;
+    }
+    return affixes;
+}
+
+/// Both as one name, without the marks that set them off from the bases.
+inline std::string name_of(Affixes affixes) {
+    constexpr std::string_view marks = "-_.:#";
+    auto [before, after] = affixes;
+    before = before.substr(0, before.find_last_not_of(marks) + 1);
+    after.remove_prefix(std::min(after.find_first_not_of(marks), after.size()));
+    return std::string(before).append(before.empty() || after.empty() ? "" : "-").append(after);
+}
+
+/// Whether every barcode has affixes, and not all the same ones.
+inline bool differ_in_affixes(const io::Strings& barcodes) {
+    const auto first = affixes_of(barcodes.empty() ? "" : barcodes[0]);
+    bool several = false;
+    for (const auto barcode : barcodes) {
+        const auto affixes = affixes_of(barcode);
+        if (!affixes) return false;
+        several = several || affixes != first;
     }
     return several;
 }

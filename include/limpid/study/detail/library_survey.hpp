@@ -74,6 +74,14 @@ public:
         return apart && std::ranges::none_of(with_cells, named_is_raw);
     }
 
+    /// Whether each could be cleaned alone: it has cells, and empty droplets of its own if any other has.
+    bool all_stand_alone(const std::vector<Library>& libraries) const {
+        const auto is_whole = [&](const Library& library) { return !is_sliver(library) && has_cells(library); };
+        if (!std::ranges::all_of(libraries, is_whole)) return false;
+        const auto raw = std::ranges::count_if(libraries, [&](const Library& library) { return is_raw(library); });
+        return raw == 0 || raw == std::ssize(libraries);
+    }
+
     /// The cells that are `expected` in all, shared out in proportion to those that are called without the hint.
     std::vector<std::size_t> shares_of(std::size_t expected, const std::vector<Library>& libraries) const {
         std::vector<std::size_t> shares(libraries.size());

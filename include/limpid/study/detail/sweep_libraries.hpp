@@ -66,6 +66,9 @@ inline SweepPlan plan_sweep(const SweepInput& input, Libraries found, const Libr
     sweep::CallOptions calling = input.options.calling;
     calling.seed = input.options.seed;
     const LibrarySurvey survey(input.genes.counts, input.given.is_cell, found.parts, calling);
+    if (!found.wells.empty() && !survey.all_stand_alone(found.parts)) {
+        found = {.parts = std::move(found.wells), .source = by_wells};
+    }
     if (choice.column.empty()) pool_small(found.parts, [&](const Library& part) { return survey.is_sliver(part); });
     if (found.parts.size() == 1) return {};
     SweepPlan plan;

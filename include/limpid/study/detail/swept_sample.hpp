@@ -112,7 +112,8 @@ inline void add_library(Cleaning& all, const LibrarySummary& library) {
     all.iterations = std::max(all.iterations, library.iterations);
     all.converged = all.converged && library.converged;
     for (RemovedFromType type : library.types) {
-        type.name = crossed_name(library.name, type.name);
+        const bool named_before = type.name.starts_with(library.name + "|");  // by an earlier sweep
+        if (!named_before) type.name = crossed_name(library.name, type.name);
         all.types.push_back(std::move(type));
     }
 }
