@@ -51,8 +51,9 @@ inline std::vector<std::uint32_t> shown_types(const SweepResults& results) {
     const std::vector<std::uint32_t>& labels = results.type_labels;
     if (labels.empty()) return fitted_types(results);
     std::vector<std::uint32_t> first_part(labels.size());
-    for (std::size_t k = 0; k < labels.size(); ++k)
+    for (std::size_t k = 0; k < labels.size(); ++k) {
         first_part[k] = std::ranges::find(labels, labels[k]) - labels.begin();
+    }
     return take(first_part, fitted_types(results));
 }
 
