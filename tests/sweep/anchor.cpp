@@ -74,17 +74,32 @@ TEST_CASE("a type with a plain floor has a load of its own, unless that is more 
 TEST_CASE("a narrow floor above the shared load is believed only if it is far higher than the type's depth explains") {
     const auto load = [](double shown, double relative_depth, double cells = 100) {
         const sweep::detail::LoadReading type{
-            .shown = shown, .sharpness = 1, .cells = cells, .relative_depth = relative_depth};
+            .shown = shown, .most = 400, .sharpness = 1, .cells = cells, .relative_depth = relative_depth};
         return sweep::detail::load_by_own_floor(type, 100);
     };
     CHECK(load(140, 1) == molecules(115));
     CHECK(load(300, 1) == molecules(300));
+    CHECK(load(400, 1) == molecules(115));  // the search ended at its limit
     CHECK(load(300, 3) == molecules(115));
     CHECK(load(300, 1, 10) == molecules(115));
 }
 
-TEST_CASE("a cluster that is two thirds soup has a floor in the genes that the others lack") {
-    CHECK(anchor_of({.loads = {1000, 1000, 4000}}).loads[2] == molecules(4000));
+TEST_CASE("a cluster that is two thirds soup has a floor in the genes that cleaner ones lack") {
+    support::ExactSample sample;
+    for (std::uint32_t i = 0; i < 200; ++i) sample.add_cell(i % 2, {.own = 5000, .ambient = 1000});
+    for (int i = 0; i < 100; ++i) sample.add_cell(2, sample.profiles[0], {.own = 2000, .ambient = 4000});
+    const auto anchor = sweep::find_anchor(sample.counts, sample.types, sample.totals(), sample.soup(500), sample.bulk);
+    CHECK(anchor.loads[2] == molecules(4000));
+}
+
+TEST_CASE("a block of genes at half of the soup's level is no floor, however sharp") {
+    support::ExactSample sample;
+    std::vector<double> profile = sample.ambient;
+    for (std::size_t g = 0; g < 150; ++g) profile[g] *= 0.45;
+    for (int i = 0; i < 200; ++i)
+        sample.add_cell(0, support::unit(profile), {.own = 1000 + 500.0 * (i % 5), .ambient = 20});
+    const sweep::TypeTotals totals = sweep::type_totals(sample.counts, sample.types, 1);
+    CHECK(sweep::find_anchor(sample.counts, sample.types, totals, sample.soup(20), sample.bulk).load == molecules(20));
 }
 
 TEST_CASE("beta is shrunk where there are too few counts to tell the bulk from the soup") {

@@ -39,6 +39,13 @@ inline double shrunk_count(double count, double pooled_count) {
     return (count + 1) * prior / (1 + prior);
 }
 
+/// The profile of some `totals`, each shrunk towards what the `prior` profile would give. No gene's share is 0.
+inline std::vector<double> shrunk_profile(std::vector<double> totals, const std::vector<double>& prior) {
+    const double molecules = std::accumulate(totals.begin(), totals.end(), 0.0);
+    for (std::size_t g = 0; g < prior.size(); ++g) totals[g] = shrunk_count(totals[g], molecules * prior[g]);
+    return as_profile(std::move(totals));
+}
+
 /// Sets a profile in proportion to `weight(gene)`, which may read it, and returns the L1 distance that it moved.
 template <class T, class Weight>
 double set_profile(std::span<T> profile, const Weight& weight) {

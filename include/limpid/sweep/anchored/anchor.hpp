@@ -52,14 +52,6 @@ struct Anchor {
 
 namespace detail {
 
-/// The empties' profile, shrunk towards the bulk since a gene that none of them happened to have is still in the soup.
-inline std::vector<double> soup_from_empties(const Soup& soup, const std::vector<double>& bulk) {
-    const double molecules = soup.load * static_cast<double>(soup.empties);
-    std::vector<double> counts(bulk.size());
-    for (std::size_t g = 0; g < bulk.size(); ++g) counts[g] = shrunk_count(soup.totals[g], molecules * bulk[g]);
-    return as_profile(std::move(counts));
-}
-
 /// What one type's floor says of the load. All three loads are in molecules a cell.
 struct LoadReading {
     double shown;           ///< the load if the floor is contamination
@@ -147,15 +139,16 @@ inline double mean_trust(const std::vector<LoadReading>& types) {
 /// faint expression than soup. But where loads are very unequal, the dirtiest cells cluster together, and their floor
 /// is as plain as any other.
 inline double load_by_own_floor(const LoadReading& type, double shared) {
-    constexpr double free_ratio = 1.15;                // to the shared load
-    constexpr Ramp beyond_soup{.none = 5, .full = 8};  // likewise: so much is a second cell in every droplet
-    constexpr Ramp by_cells{.none = 10, .full = 30};   // in fewer, weak genes are not told from those that are off
+    constexpr double free_ratio = 1.15;                   // to the shared load
+    constexpr Ramp beyond_soup{.none = 5, .full = 8};     // likewise: so much is a second cell in every droplet
+    constexpr Ramp by_cells{.none = 10, .full = 30};      // in fewer, weak genes are not told from those that are off
+    constexpr Ramp at_envelope{.none = 0.85, .full = 1};  // a search that ends at its limit has found no pile
     const double granted = free_ratio * shared;
     if (type.shown <= granted) return type.shown;
     const double ratio = type.shown / (shared + tiny_amount);
     const double beyond_depth = ratio / std::max(type.relative_depth, 1.0);  // faint expression grows with depth
     const double plainness = type.sharpness * std::max(type.breadth, far_above(beyond_depth)) * by_cells(type.cells);
-    const double believed = plainness * (1 - beyond_soup(ratio));
+    const double believed = plainness * (1 - beyond_soup(ratio)) * (1 - at_envelope(type.shown / type.most));
     return granted + believed * (type.shown - granted);
 }
 
@@ -176,7 +169,8 @@ template <SparseCounts Counts>
 Anchor find_anchor(const Counts& counts, std::span<const std::uint32_t> types, const TypeTotals& totals,
                    const Soup& soup, const std::vector<double>& bulk) {
     const double load_of_empties = detail::load_of_empties(soup);
-    auto ambient = soup.usable() ? detail::soup_from_empties(soup, bulk) : detail::soup_from_cells(totals, bulk);
+    // A gene that none of the empty droplets happened to have is still in the soup.
+    auto ambient = soup.usable() ? detail::shrunk_profile(soup.totals, bulk) : detail::soup_from_cells(totals, bulk);
     const detail::Contaminants contaminants{.ambient = ambient, .bulk = bulk, .load_of_empties = load_of_empties};
 
     const detail::FloorSurvey survey = detail::survey_floors(counts, types, totals, contaminants);

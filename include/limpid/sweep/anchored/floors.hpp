@@ -27,6 +27,8 @@ struct Floor {
     double counts = 0;                      ///< in those genes
     double mass = 0;                        ///< their share of the contamination's profile
     double mass_above = 0;                  ///< that of the genes just above the floor
+    double share = 0;                       ///< the height over all the type's molecules
+    double mass_confirmed = 0;  ///< the mass of those of its genes that lie on a deep floor too (survey_floors.hpp)
 };
 
 /// The contamination's profile in cells is taken to be known to a tenth: a count of mean e has variance e + e^2 / 100.
@@ -56,7 +58,7 @@ struct Candidate {
 };
 
 /// The genes that are common in the contamination, and not plainly expressed by the type. `known_foreign` is empty, or
-/// flags those on the floors of other types: only they are then taken, and a smaller gap will do.
+/// flags those on the deep floors of other types: only they are then taken, and a smaller gap will do.
 inline std::vector<Candidate> candidates_for_floor(std::span<const double> observed, double molecules,
                                                    std::span<const double> profile,
                                                    std::span<const std::uint8_t> known_foreign) {
@@ -145,6 +147,7 @@ inline Floor find_floor(std::span<const double> observed, double molecules, cons
     const double first_height = std::min(start * envelope.most, envelope.level);
     constexpr double just_above = 2;  // times the floor's top: the band where faint expression would show
     Floor floor{.height = nearest_pile(candidates, first_height, most_height), .most_height = most_height};
+    floor.share = floor.height / (molecules + 1);
     for (const Candidate& gene : candidates) {
         if (!gene.can_show(floor.height)) continue;
         const double top = explained_up_to(floor.height * gene.share);

@@ -26,7 +26,7 @@ struct Verdict {
 /// `shares` are those of the grades. Where faint expression is common, as in one tissue, a gene that seems off is only
 /// silenced as far as many molecules are at stake: with few, subtraction leaves little, and silence an exact 0.
 inline Verdict judge(const GeneLevel& level, const ByGrade& shares) {
-    constexpr Ramp by_chance_of_off{.none = 0.5, .full = 0.9};
+    constexpr Ramp by_chance_of_off{.none = 0.4, .full = 0.8};
     constexpr Ramp by_foreign_count{.none = 0, .full = 600};
     constexpr Ramp by_odds_against_faint{.none = 15, .full = 60};  // of all genes; in real blood they are about 10
     if (level.typical < 1 || level.is_plainly_on()) return {};

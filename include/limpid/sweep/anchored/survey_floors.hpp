@@ -27,35 +27,44 @@ struct FloorSurvey {
     double beta;
 };
 
-/// Flags the genes on the floors that are beyond doubt.
-inline std::vector<std::uint8_t> genes_on_plain_floors(const std::vector<Floor>& floors, std::size_t n_genes) {
+/// Flags the genes on floors that are sharp before any is confirmed, and so deep too.
+inline std::vector<std::uint8_t> genes_on_deep_floors(const std::vector<Floor>& floors, std::size_t n_genes) {
     std::vector<std::uint8_t> flags(n_genes);
     for (const Floor& floor : floors) {
-        if (!is_plain(floor)) continue;
+        if (sharpness_of(floor) <= 0.5) continue;
         for (const auto g : floor.genes) flags[g] = 1;
     }
     return flags;
 }
 
+/// With its `mass_confirmed`.
+inline Floor confirmed(Floor floor, std::span<const std::uint8_t> known_foreign, std::span<const double> profile) {
+    for (const auto g : floor.genes) floor.mass_confirmed += known_foreign[g] * profile[g];
+    return floor;
+}
+
 /// Each type's floor, given the share of its contamination that follows the bulk profile. A cluster that is mostly soup
-/// has no gene far below it, so a type without a plain floor is also tried on the genes of those that have one.
+/// has no gene far below it, so a type without a plain floor is also tried on the genes of the deep ones.
 inline std::vector<Floor> find_floors(const TypeTotals& totals, const Contaminants& contaminants,
                                       const std::vector<double>& swapped_shares) {
-    const auto floor_of = [&](std::size_t k, std::span<const std::uint8_t> known_foreign) {
+    const auto profile_of = [&](std::size_t k) {
         const double swapped = swapped_shares[k];
-        const auto profile =
-            vector_of((1 - swapped) * as_array(contaminants.ambient) + swapped * as_array(contaminants.bulk));
-        return find_floor(view(totals.observed).row(k), totals.molecules[k], profile, known_foreign);
+        return vector_of((1 - swapped) * as_array(contaminants.ambient) + swapped * as_array(contaminants.bulk));
     };
     std::vector<Floor> floors(totals.n_types());
-    for_tasks(floors.size(), [&](std::size_t k) { floors[k] = floor_of(k, {}); });
-    if (std::ranges::none_of(floors, is_plain)) return floors;
-
-    const std::vector<std::uint8_t> known_foreign = genes_on_plain_floors(floors, contaminants.bulk.size());
     for_tasks(floors.size(), [&](std::size_t k) {
+        floors[k] = find_floor(view(totals.observed).row(k), totals.molecules[k], profile_of(k));
+    });
+
+    const std::vector<std::uint8_t> known_foreign = genes_on_deep_floors(floors, contaminants.bulk.size());
+    for_tasks(floors.size(), [&](std::size_t k) {
+        if (deepness_of(floors[k]) == 1) return;
+        const std::vector<double> profile = profile_of(k);
+        floors[k] = confirmed(std::move(floors[k]), known_foreign, profile);
         if (is_plain(floors[k])) return;
-        Floor second = floor_of(k, known_foreign);
-        if (is_plain(second)) floors[k] = std::move(second);
+        Floor second = find_floor(view(totals.observed).row(k), totals.molecules[k], profile, known_foreign);
+        second = confirmed(std::move(second), known_foreign, profile);
+        if (is_plain(second) && second.height <= floors[k].most_height) floors[k] = std::move(second);
     });
     return floors;
 }

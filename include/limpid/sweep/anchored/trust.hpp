@@ -20,15 +20,26 @@
 
 namespace limpid::sweep::detail {
 
-/// From 0 to 1. Genes that are off pile up at one level, while faint expression thins out gradually above it.
-inline double sharpness_of(const Floor& floor) {
-    constexpr Ramp by_pile_up{.none = 0.3, .full = 0.8};  // of the mass on the floor over the mass just above
-    constexpr Ramp by_gene_count{.none = 3, .full = 10};  // a few genes may share a level by chance
-    const double pile_up = floor.mass / (floor.mass_above + tiny_amount);
-    return by_pile_up(pile_up) * by_gene_count(static_cast<double>(floor.genes.size()));
+/// From 0 to 1: whether the floor lies far below the soup. Genes that are regulated together, as the ribosome's are,
+/// also lie at one level, but that is seldom under a third of the soup's.
+inline double deepness_of(const Floor& floor) {
+    constexpr Ramp by_share{.none = 0.2, .full = 0.35};
+    return 1 - by_share(floor.share);
 }
 
-/// From 0 to 1. Faint expression cannot put a large part of the whole soup at one level.
+/// From 0 to 1. Genes that are off pile up at one level, while faint expression thins out gradually above it.
+/// A pile that is not deep counts only if its genes are known to be off from one that is.
+inline double sharpness_of(const Floor& floor) {
+    constexpr Ramp by_pile_up{.none = 0.3, .full = 0.8};    // of the mass on the floor over the mass just above
+    constexpr Ramp by_gene_count{.none = 3, .full = 10};    // a few genes may share a level by chance
+    constexpr Ramp by_confirmed{.none = 0.5, .full = 0.8};  // of the floor's mass
+    const double of_off_genes =
+        std::max(deepness_of(floor), by_confirmed(floor.mass_confirmed / (floor.mass + tiny_amount)));
+    const double pile_up = floor.mass / (floor.mass_above + tiny_amount);
+    return of_off_genes * by_pile_up(pile_up) * by_gene_count(static_cast<double>(floor.genes.size()));
+}
+
+/// From 0 to 1. Faint expression puts no large part of the whole soup on a sharp floor.
 inline double breadth_of(const Floor& floor) {
     constexpr Ramp by_mass{.none = 0.06, .full = 0.15};  // the floors of real blood cells hold 2% to 6% of it
     return by_mass(floor.mass);

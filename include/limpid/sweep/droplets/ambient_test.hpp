@@ -17,6 +17,7 @@
 #include <limpid/core/detail/statistics.hpp>
 #include <limpid/sweep/departure.hpp>
 #include <limpid/sweep/droplets/band.hpp>
+#include <limpid/sweep/droplets/kin_test.hpp>
 #include <limpid/sweep/droplets/own_genes.hpp>
 #include <limpid/sweep/droplets/soup.hpp>
 
@@ -115,10 +116,14 @@ Cells cells_by_test(const Barcodes<Counts>& all, const Soup& soup, double knee, 
     const double rescuing_score = std::max(discovery_threshold(scores, false_discovery), least_rescuing_score);
 
     std::vector<bool> passed(totals.size());
+    Cells rescued;
+    Cells rejected;
     for (std::size_t t = 0; t < tested.size(); ++t) {
         const double total = totals[tested[t]];
         passed[tested[t]] = total < knee ? scores[t] >= rescuing_score : !is_large_empty(test, soup, total, scores[t]);
+        if (total < knee) (passed[tested[t]] ? rescued : rejected).push_back(tested[t]);
     }
+    for (const auto barcode : with_kin(all, rescued, rejected, soup, false_discovery)) passed[barcode] = true;
     const auto is_called = [&](std::uint32_t i) { return totals[i] >= surely_cell || passed[i]; };
     return without_echoes(all, indices_where(totals.size(), is_called), cells, soup);
 }

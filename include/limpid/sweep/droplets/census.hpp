@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -34,6 +35,20 @@ struct Census {
 };
 
 namespace detail {
+
+/// Of two ascending lists, the barcodes of either.
+inline Cells either(const Cells& one, const Cells& other) {
+    Cells both;
+    std::set_union(one.begin(), one.end(), other.begin(), other.end(), std::back_inserter(both));
+    return both;
+}
+
+/// Of two ascending lists, the barcodes of the first alone.
+inline Cells except(const Cells& barcodes, const Cells& left_out) {
+    Cells rest;
+    std::set_difference(barcodes.begin(), barcodes.end(), left_out.begin(), left_out.end(), std::back_inserter(rest));
+    return rest;
+}
 
 /// The barcodes whose total lies in [low, high), ascending.
 inline Cells barcodes_between(const Census& census, double low, double high) {

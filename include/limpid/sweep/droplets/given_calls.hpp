@@ -6,27 +6,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <iterator>
 #include <vector>
 
 #include <limpid/core/detail/statistics.hpp>
 #include <limpid/sweep/call_cells.hpp>
 
 namespace limpid::sweep::detail {
-
-/// Of two ascending lists, the barcodes of either.
-inline Cells either(const Cells& one, const Cells& other) {
-    Cells both;
-    std::set_union(one.begin(), one.end(), other.begin(), other.end(), std::back_inserter(both));
-    return both;
-}
-
-/// Of two ascending lists, the barcodes of the first alone.
-inline Cells except(const Cells& barcodes, const Cells& left_out) {
-    Cells rest;
-    std::set_difference(barcodes.begin(), barcodes.end(), left_out.begin(), left_out.end(), std::back_inserter(rest));
-    return rest;
-}
 
 /// The barcodes that have counts and are not among the `cells`.
 inline Cells other_barcodes(const Census& census, const Cells& cells) {
@@ -60,8 +45,9 @@ Cells confident_additions(const Barcodes<Counts>& all, const Cells& listed, cons
     const AmbientTest test = calibrated_test(all, soup, band_of(all, listed), own.knee);
     const std::vector<double> scores = scores_of(all, test, missed);
     const auto is_confident = [&](std::uint32_t i) {
-        const bool far_above = !own.weak_knee && all.census.totals[missed[i]] >= knees_untested * own.knee;
-        return far_above || scores[i] >= least_rescuing_score;
+        const double total = all.census.totals[missed[i]];
+        const bool passed_a_test = total < own.knee || scores[i] >= least_rescuing_score;
+        return passed_a_test || (!own.weak_knee && total >= knees_untested * own.knee);
     };
     return take(missed, indices_where(missed.size(), is_confident));
 }
