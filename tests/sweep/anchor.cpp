@@ -96,8 +96,9 @@ TEST_CASE("a block of genes at half of the soup's level is no floor, however sha
     support::ExactSample sample;
     std::vector<double> profile = sample.ambient;
     for (std::size_t g = 0; g < 150; ++g) profile[g] *= 0.45;
-    for (int i = 0; i < 200; ++i)
+    for (int i = 0; i < 200; ++i) {
         sample.add_cell(0, support::unit(profile), {.own = 1000 + 500.0 * (i % 5), .ambient = 20});
+    }
     const sweep::TypeTotals totals = sweep::type_totals(sample.counts, sample.types, 1);
     CHECK(sweep::find_anchor(sample.counts, sample.types, totals, sample.soup(20), sample.bulk).load == molecules(20));
 }

@@ -13,9 +13,8 @@
 // 3. Each type votes for the load that it shows, of which any part above the assured load counts only as far as it is
 //    trusted. The weighted median of the votes is the sample's load, since droplets of one run hold like amounts of
 //    soup whatever cell is in them.
-// 4. A type leaves the sample's load for its own as far as its floor is trusted: freely downwards, and
-//    upwards only if the floor is plain.
-//    Even without trust, it gets no more than its most depleted genes allow.
+// 4. A type leaves the sample's load for its own as far as its floor is trusted: freely downwards, and upwards
+//    only if the floor is plain. Even without trust, it gets no more than its most depleted genes allow.
 //
 // Without empty droplets, `load_of_empties` is 0 throughout: the soup's profile is a blend of the types
 // (soup_from_cells.hpp), and only depth can assure a load. In a sample of one type, no gene lies far enough below the
