@@ -65,8 +65,9 @@ public:
     Group add_impure(std::size_t n, double size, double trace) {
         return add(n, [&](std::size_t) {
             Blend blend = cell_of(n_types - 1, size);
-            for (std::size_t type = 0; type + 1 < n_types; ++type)
+            for (std::size_t type = 0; type + 1 < n_types; ++type) {
                 blend[type] = blend.back() * trace * random_.uniform();
+            }
             return blend;
         });
     }
