@@ -1,8 +1,8 @@
 #pragma once
 
 // Deep embedded clustering (Xie et al. 2016), with a Student-t kernel:
-//   t_ik = 1 / (width + |z_i - c_k|^2),   q_ik ~ prior_k t_ik^power,   p_ik ~ q_ik^2 / sum_i q_ik,   KL = sum p log(p /
-//   q)
+//   t_ik = 1 / (width + |z_i - c_k|^2),   q_ik ~ prior_k t_ik^power
+//   p_ik ~ q_ik^2 / sum_i q_ik,           KL = sum p log(p / q)
 
 #include <algorithm>
 #include <cmath>
