@@ -53,7 +53,7 @@ def scdblfinder(source: Path, target: Path) -> None:
 
 def scrublet(source: Path, target: Path) -> None:
     data = ad.read_h5ad(source)
-    sc.pp.scrublet(data)
+    sc.pp.scrublet(data, use_approx_neighbors=False)  # the approximate search fails in scanpy 1.11.5
     ad.AnnData(obs=data.obs).write_h5ad(target)
 
 
