@@ -72,7 +72,7 @@ inline Given given_of(const io::Dataset& data, const Features& genes, const Cell
                       const SweepRequest& request) {
     Given given{
         .is_cell = calls.is_cell,
-        .may_add_cells = !calls.exact && request.options.estimator == sweep::Estimator::anchored,
+        .may_add_cells = !calls.exact,
         .labels = request.given_labels ? *request.given_labels : named_or_usual(data.obs, request.labels, "celltype"),
         .load_groups = named_or_usual(data.obs, request.load_groups, "bc1_well"),
         .places = places_of(data),

@@ -52,9 +52,9 @@ public:
     bool has_cells(const Library& library) const {
         constexpr double least_cell = 100;    // molecules; an unused probe barcode or index has only stray ones
         constexpr double far_shallower = 50;  // so that a panel of few genes is not taken for that
-        const sweep::Cells deepest = deepest_of(library);
         const auto is_given = [&](std::uint32_t i) { return is_cell_[i] != 0 && census_.totals[i] > 0; };
         if (!is_cell_.empty()) return std::ranges::any_of(library.rows, is_given);
+        const sweep::Cells deepest = deepest_of(library);
         if (deepest.empty()) return false;
         const double largest = std::ranges::max(take(census_.totals, deepest));
         if (largest < std::min(least_cell, greatest_depth_ / far_shallower)) return false;

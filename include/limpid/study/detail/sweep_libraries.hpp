@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <limpid/core/any_counts.hpp>
+#include <limpid/core/detail/in_memory.hpp>
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/core/memory.hpp>
 #include <limpid/dataset/format.hpp>
@@ -150,8 +151,7 @@ private:
         const Copy copy = copy_first(libraries);
         for (std::size_t done = 0; done < copy.libraries; ++done) {
             const std::uint32_t k = libraries[done];
-            std::vector<std::uint32_t> places = plan_.libraries[k].rows;
-            for (auto& row : places) row = std::ranges::lower_bound(copy.rows, row) - copy.rows.begin();
+            std::vector<std::uint32_t> places = places_in(copy.rows, plan_.libraries[k].rows);
             try {
                 swept[k] = fit(k, select_cells(copy.counts, std::move(places)), input_.options.memory - copy.bytes);
             } catch (const OverBudget&) {
