@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(limpid VERSION 0.2.0 DESCRIPTION "Clean, batch-corrected, clustered cells from raw counts" LANGUAGES CXX)
+set_property(DIRECTORY PROPERTY CMAKE_CONFIGURE_DEPENDS include/limpid/core/version.hpp)
+file(STRINGS include/limpid/core/version.hpp version REGEX " version = ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(limpid VERSION ${version} DESCRIPTION "Clean, batch-corrected, clustered cells from raw counts" LANGUAGES CXX)
 
 option(LIMPID_IO "Provide limpid::io when HDF5 and the compression libraries are found" ON)
 option(LIMPID_SIMD "Compile vector kernels and pick among them at run time" ON)

@@ -8,6 +8,9 @@ dependencies:
   - cmake
   - ninja
   - pkg-config
+  - git
+  - python
+  - pip
   - xtensor
   - xtensor-blas
   - openblas=*=pthreads*

@@ -1,8 +1,6 @@
 # How limpid's own programs are compiled. Consumers inherit none of it.
 
-function(limpid_executable name libraries)
-  add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE ${libraries})
+function(limpid_warnings name)
   target_compile_options(${name} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
                                          $<$<BOOL:${LIMPID_WERROR}>:-Werror>)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
@@ -10,6 +8,12 @@ function(limpid_executable name libraries)
     target_compile_options(${name} PRIVATE -Wno-stringop-overflow -Wno-stringop-overread -Wno-restrict
                                            -Wno-array-bounds)
   endif()
+endfunction()
+
+function(limpid_executable name libraries)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE ${libraries})
+  limpid_warnings(${name})
 endfunction()
 
 # Parsing these takes three seconds in every source file.

@@ -9,11 +9,26 @@ foreach(source ${examples})
   endif()
 endforeach()
 
+if(NOT TARGET limpid::io)
+  return()
+endif()
+
+# See jobs/jobs.hpp.
+add_library(limpid_jobs OBJECT jobs/jobs.cpp)
+target_link_libraries(limpid_jobs PUBLIC limpid::io)
+target_compile_options(limpid_jobs INTERFACE "SHELL:-include \"${CMAKE_CURRENT_SOURCE_DIR}/jobs/jobs.hpp\"")
+set_target_properties(limpid_jobs PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+limpid_warnings(limpid_jobs)
+
+add_library(limpid_program_headers INTERFACE)
+limpid_use_headers(limpid_program_headers CLI11)
+
+# One unit, since the commands share most of their code.
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
-if(TARGET limpid::io AND commands)
-  add_library(limpid_program_headers INTERFACE)
-  limpid_use_headers(limpid_program_headers CLI11)
-  limpid_executable(limpid_program "limpid::io;limpid_program_headers" ${commands})
-  target_precompile_headers(limpid_program PRIVATE ${limpid_precompiled_headers})
-  set_target_properties(limpid_program PROPERTIES OUTPUT_NAME limpid RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+limpid_executable(limpid_program "limpid_jobs;limpid_program_headers" ${commands})
+set_target_properties(limpid_program PROPERTIES OUTPUT_NAME limpid RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+                                                UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+if(SKBUILD_PROJECT_NAME STREQUAL limpid)  # pip is building python/pyproject.toml
+  add_subdirectory(python)
 endif()

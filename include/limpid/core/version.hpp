@@ -6,7 +6,7 @@
 
 namespace limpid {
 
-/// Stored in every result. It equals the version in CMakeLists.txt.
+/// Stored in every result. CMake and pip read it from this line.
 inline constexpr std::string_view version = "0.2.0";
 
 }  // namespace limpid

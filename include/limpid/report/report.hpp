@@ -68,7 +68,8 @@ inline std::string evidence(const Contents& contents, const study::Verdict& verd
 }  // namespace detail
 
 /// The whole page. docs/report.md says what is on it.
-inline std::string render(const Contents& contents) {
+template <class = void>
+std::string render(const Contents& contents) {
     // The policy has the browser refuse any script or request, should users' text ever escape into the markup.
     constexpr std::string_view head =
         R"(<meta charset="utf-8"><meta name="viewport" content="width=device-width">)"

@@ -136,8 +136,9 @@ inline cardec::Design design_in_model(const Study& study, const std::vector<std:
 /// Places the inputs' cells in a model. The result holds the model with the new batches and genes in it.
 /// The cells get what the `reference` has: its names, and places on its map. Only without that map does
 /// `request.output.umap` give them one of their own.
-inline Result<EmbeddingSummary> apply(Model model, std::vector<Input> inputs, const ApplyRequest& request = {},
-                                      const Settings& settings = {}, const Reference& reference = {}) {
+template <class = void>
+Result<EmbeddingSummary> apply(Model model, std::vector<Input> inputs, const ApplyRequest& request = {},
+                               const Settings& settings = {}, const Reference& reference = {}) {
     check(request.output, model.can_decode());
     const auto columns = DesignColumns::of(request);
     auto summary = detail::begin_summary<EmbeddingSummary>("apply", columns.recorded(), request.provenance, settings);

@@ -111,8 +111,8 @@ inline AnyCounts as_counts(io::DenseLayer layer, std::size_t n_cells, std::size_
 }  // namespace detail
 
 /// The cells of `fitted` with only the chosen genes. One that the model leaves out keeps its observed counts.
-inline Result<Record> decode(io::Dataset fitted, Model model, const DecodeRequest& request,
-                             const Settings& settings = {}) {
+template <class = void>
+Result<Record> decode(io::Dataset fitted, Model model, const DecodeRequest& request, const Settings& settings = {}) {
     io::check_annotations_fit(fitted);
     check(request);
     auto record = detail::begin_summary<Record>("decode", {{"layers", request.layers}}, request.provenance, settings);

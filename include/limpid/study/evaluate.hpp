@@ -65,8 +65,8 @@ inline Scores scores_before(const ResultSample& sample, const std::vector<std::u
 }  // namespace detail
 
 /// Scores up to 30,000 cells of a result against the types in a column of its obs.
-inline Evaluation evaluate(io::Dataset result, const Model& model, const std::string& column,
-                           const Settings& settings = {}) {
+template <class = void>
+Evaluation evaluate(io::Dataset result, const Model& model, const std::string& column, const Settings& settings = {}) {
     constexpr std::size_t most_cells = 30'000;  // the search for neighbours is quadratic in them
     const Budget budget{settings.memory, bytes_of_input(result)};
     budget.require(detail::bytes_of_sample(result, model, most_cells), "scoring these cells");

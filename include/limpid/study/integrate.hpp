@@ -152,8 +152,9 @@ inline void keep_sketch(Study& study, const std::vector<std::uint32_t>& cells, s
 }  // namespace detail
 
 /// Fits a model to the inputs and places all their cells. Those with is_doublet or without qc_pass are not trained on.
-inline Result<IntegrationSummary> integrate(std::vector<Input> inputs, const IntegrateRequest& request = {},
-                                            const Settings& settings = {}) {
+template <class = void>
+Result<IntegrationSummary> integrate(std::vector<Input> inputs, const IntegrateRequest& request = {},
+                                     const Settings& settings = {}) {
     check(request);
     auto summary =
         detail::begin_summary<IntegrationSummary>("integrate", options_of(request), request.provenance, settings);

@@ -225,8 +225,9 @@ inline const io::Column& batch_column(const io::Table& obs) {
 
 /// Remarks are added to `record`. Only a batch that a column or an Input's `batch` names may have one of the `taken`
 /// names, which are those of a model that the study is for. A raw matrix is refused.
-inline Study join(std::vector<Input> inputs, const DesignColumns& columns, const Settings& settings, Record& record,
-                  const io::Strings& taken = {}) {
+template <class = void>
+Study join(std::vector<Input> inputs, const DesignColumns& columns, const Settings& settings, Record& record,
+           const io::Strings& taken = {}) {
     detail::expect(!inputs.empty(), "there is no input");
     const bool as_shown = columns.batches.empty();
     const io::Strings names = detail::names_of(inputs);

@@ -112,8 +112,9 @@ inline ReferenceNames names_of(const io::Table& obs, View<const float> points, c
 
 /// `fitted` is a result of `integrate` or `apply` with that model. Only its obsm['X_cardec'], obsm['X_umap'] and
 /// obsm['X_umap_input'] are read, and its obs if there is a column to transfer.
-inline Reference reference_of(const io::Dataset& fitted, const Model& model, const ReferenceRequest& request = {},
-                              const Settings& settings = {}) {
+template <class = void>
+Reference reference_of(const io::Dataset& fitted, const Model& model, const ReferenceRequest& request = {},
+                       const Settings& settings = {}) {
     const io::Column* umap = fitted.obsm.find("X_umap");
     if (umap == nullptr && request.transfer.empty()) return {};
     const io::Column* embedding = fitted.obsm.find("X_cardec");

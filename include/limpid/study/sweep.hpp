@@ -136,7 +136,8 @@ inline io::Extras extras_of(const SweptSample& sample, const FittedGenes& genes,
 
 /// Calls the cells of a raw sample, removes their contamination and judges their quality, library by library. Features
 /// of other types pass through untouched.
-inline Result<SweepSummary> sweep(io::Dataset data, SweepRequest request = {}, const Settings& settings = {}) {
+template <class = void>
+Result<SweepSummary> sweep(io::Dataset data, SweepRequest request = {}, const Settings& settings = {}) {
     io::check_annotations_fit(data);
     const detail::Features genes = detail::features_of(data, settings.feature_type);
     const CellCalls calls = request.calls ? std::move(*request.calls) : detail::calls_in(data.obs);

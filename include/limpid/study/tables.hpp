@@ -194,7 +194,8 @@ inline void note_choices(Tables& tables, const io::Dataset& result, const io::Gr
 }  // namespace detail
 
 /// The tables of any data set of cells, such as a result of `integrate`, `apply` or `sweep`.
-inline Tables tables(const io::Dataset& result, const TablesRequest& request = {}, const Settings& settings = {}) {
+template <class = void>
+Tables tables(const io::Dataset& result, const TablesRequest& request = {}, const Settings& settings = {}) {
     io::check_annotations_fit(result);
     const io::Column& column = result.obs.at(result.obs.find(request.by) ? request.by : io::storable(request.by));
     const io::Groups groups = detail::named_groups(column);

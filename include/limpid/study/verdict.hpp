@@ -82,9 +82,9 @@ inline void add_integration(const IntegrationOutcome& outcome, const Integration
 }  // namespace detail
 
 /// Any part may be left out. Where no cleaned `samples` are given, those that the integration's view has are judged.
-inline Verdict judge(const std::vector<SampleOutcome>& samples,
-                     const std::optional<IntegrationOutcome>& integration = {},
-                     const IntegrationView* shown = nullptr) {
+template <class = void>
+Verdict judge(const std::vector<SampleOutcome>& samples, const std::optional<IntegrationOutcome>& integration = {},
+              const IntegrationView* shown = nullptr) {
     Verdict verdict;
     detail::judge_samples(detail::measure_cleaned(samples), verdict.findings);
     if (samples.empty() && shown != nullptr && integration && integration->summary) {

@@ -124,9 +124,9 @@ inline double bytes_to_view(const io::Dataset& result, const Model& model) {
 
 /// The result must have obsm['X_umap']. The maps are coloured by batch, condition, cluster, subcluster and quality, and
 /// by up to ten `columns` of obs.
-inline IntegrationView view_of_integration(io::Dataset result, const Model& model,
-                                           const std::vector<std::string>& columns = {},
-                                           const Settings& settings = {}) {
+template <class = void>
+IntegrationView view_of_integration(io::Dataset result, const Model& model,
+                                    const std::vector<std::string>& columns = {}, const Settings& settings = {}) {
     const detail::SerialBlas serial;
     IntegrationView shown = io::naming(result.source, [&] { return detail::view_of_all_cells(result, model); });
     const detail::Tallies tallies = detail::tally_cells(result.obs, columns);
