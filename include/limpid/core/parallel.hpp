@@ -16,6 +16,7 @@
 #include <oneapi/tbb/task_group.h>
 
 #include <limpid/core/detail/namespaces.hpp>
+#include <limpid/core/stop.hpp>
 
 namespace limpid {
 namespace detail {
@@ -27,12 +28,18 @@ constexpr std::size_t ceil_div(std::size_t a, std::size_t b) { return (a + b - 1
 /// The loop has a context of its own. Under the caller's, it would return without having run once any other task of
 /// that context, ours or the host's, had thrown.
 inline void run_tasks(std::size_t n, const void* body, void (*call)(const void*, std::size_t)) {
+    stop_if_asked();
     if (n == 1) {
         call(body, 0);
         return;
     }
     tbb::task_group_context own(tbb::task_group_context::isolated);
-    const auto task = [=](std::size_t i) { call(body, i); };
+    const auto task = [=, flag = stop_flag()](std::size_t i) {
+        const StopWhen as_the_caller(flag);
+        stop_if_asked();
+        call(body, i);
+    };
+    const StopWhen while_waiting(nullptr);  // this thread may take up the host's tasks meanwhile
     tbb::parallel_for(std::size_t{0}, n, task, own);
 }
 
