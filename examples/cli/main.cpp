@@ -1,6 +1,5 @@
 // The program `limpid`: it parses the arguments, prepares the process, runs one command and reports how that ended.
 
-#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <exception>
@@ -13,9 +12,7 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
 
-#include <limpid/core/machine.hpp>
 #include <limpid/core/version.hpp>
-#include <limpid/study/budget.hpp>
 
 #include "process.hpp"
 #include "program.hpp"
@@ -65,16 +62,9 @@ std::optional<int> parse(CLI::App& app, int argc, char** argv) {
     }
 }
 
-/// Those that were asked for, as far as the memory and the system allow.
-int threads_for(const cli::Program& program) {
-    const int wanted = program.threads > 0 ? program.threads : limpid::usable_cores();
-    const double memory = std::min(program.settings.reading.memory, limpid::usable_memory());
-    return cli::threads_that_start(std::min(wanted, limpid::study::threads_within(memory)));
-}
-
 /// Returns the exit status.
 int run_chosen(cli::Program& program) {
-    const int threads = threads_for(program);
+    const int threads = cli::threads_for(program.threads, program.settings.reading.memory);
     const tbb::global_control allowed(tbb::global_control::max_allowed_parallelism, threads);
     const auto fail = [&](int status, const char* message) {
         program.terminal.complain("limpid: {}", message);

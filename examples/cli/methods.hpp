@@ -30,10 +30,10 @@ class Tuning {
 public:
     /// The help lists `main_names` with the command's own options, and the rest under Tuning.
     void add_to(CLI::App& parser, const std::vector<std::string>& main_names = {}) {
-        constexpr double largest = 1e15;  // a double holds every whole number up to here
+        const auto in_range = CLI::Range(0.0, largest_tuning_value).description("");
         for_each_field(given_, [&]<class Value>(const std::string& name, Value& value, const char* meaning) {
             CLI::Option* option = parser.add_option("--" + name, value, meaning)->capture_default_str();
-            if constexpr (!std::is_same_v<Value, bool>) option->check(CLI::Range(0.0, largest).description(""));
+            if constexpr (!std::is_same_v<Value, bool>) option->check(in_range);
             if (std::ranges::count(main_names, name) == 0) option->group("Tuning");
             options_[name] = option;
         });

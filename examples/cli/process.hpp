@@ -15,6 +15,7 @@
 #include <sys/resource.h>
 
 #include <limpid/core/machine.hpp>
+#include <limpid/study/budget.hpp>
 
 namespace cli {
 
@@ -49,6 +50,13 @@ inline int threads_that_start(int wanted) {
     } catch (const std::system_error&) {
         return std::max(1, static_cast<int>(started.size() / 2));  // the user's other jobs draw on the same limit
     }
+}
+
+/// Those that were `asked` for or, if 0, one for each core, as far as the memory `budget` and the system allow.
+inline int threads_for(int asked, double budget) {
+    const int wanted = asked > 0 ? asked : limpid::usable_cores();
+    const double memory = std::min(budget, limpid::usable_memory());
+    return threads_that_start(std::min(wanted, limpid::study::threads_within(memory)));
 }
 
 }  // namespace cli

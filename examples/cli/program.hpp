@@ -3,9 +3,7 @@
 // The program: its parser, and what all commands share. Each command has a struct of its arguments, a function that
 // runs it, and an `add_` function that declares its options.
 
-#include <cmath>
 #include <functional>
-#include <map>
 #include <memory>
 #include <string>
 
@@ -13,6 +11,7 @@
 
 #include <limpid/pipeline/common.hpp>
 
+#include "size.hpp"
 #include "terminal.hpp"
 
 namespace cli {
@@ -23,20 +22,6 @@ using limpid::io::Path;
 inline constexpr int success = 0;
 inline constexpr int failure = 1;
 inline constexpr int bad_input = 2;
-
-/// Those of CLI::AsSizeValue, which takes no fraction such as 1.5GB.
-inline std::map<std::string, double> size_units() {
-    constexpr double decimal_step = 1000;
-    constexpr double binary_step = 1024;
-    std::map<std::string, double> units{{"b", 1}};
-    int power = 0;
-    for (const std::string prefix : {"k", "m", "g", "t", "p"}) {
-        ++power;
-        for (const char* ending : {"", "b"}) units[prefix + ending] = std::pow(decimal_step, power);
-        for (const char* ending : {"i", "ib"}) units[prefix + ending] = std::pow(binary_step, power);
-    }
-    return units;
-}
 
 /// A command's parser, and the arguments that it is to fill.
 template <class Arguments>
@@ -92,7 +77,7 @@ private:
         parser
             .add_option("--memory", settings.reading.memory,
                         "budget, such as 8GB; default: the cgroup's or the machine's")
-            ->transform(CLI::AsNumberWithUnit(size_units()))
+            ->transform(as_bytes())
             ->check(CLI::NonNegativeNumber.description(""))
             ->type_name("SIZE")
             ->group("Common");

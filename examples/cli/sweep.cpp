@@ -100,7 +100,7 @@ void add_sweep(Program& program) {
     parser.add_option("-o,--output", job.output, ".h5ad, .h5 or a folder")->required();
     parser.add_option("--cells", job.cells, "a barcode list or a filtered matrix; default: call them");
     parser.add_option("--expect-cells", job.options.calling.expect_cells, "a hint for cell calling")
-        ->check(CLI::Range(1, 1'000'000'000));
+        ->check(CLI::Range(1, most_expected_cells));
     parser.add_option("--labels", job.labels, "a column or a file of cell types; default: find them");
     parser.add_option("--load-groups", job.load_groups, "a column, such as the well, whose groups share their soup");
     add_library_options(parser, job.libraries);

@@ -26,11 +26,13 @@ void combine_rows(std::span<const std::uint32_t> indices, const T* values, In<T>
 
 /// Blocks x genes: how many entries each `block` of cells has of each gene.
 template <class T>
-Matrix<std::uint32_t> entries_by_block(const Csr<T>& in, std::size_t block) {
+Matrix<std::uint32_t> entries_by_block(CsrView<T> in, std::size_t block) {
     auto entries = zeros<std::uint32_t>(ceil_div(in.n_cells(), block), in.n_genes());
     for_blocks(in.n_cells(), block, [&](std::size_t first, std::size_t last) {
         std::uint32_t* own = view(entries)[first / block];
-        for (auto j = in.offsets[first]; j < in.offsets[last]; ++j) ++own[in.indices[j]];
+        for (std::size_t i = first; i < last; ++i) {
+            for (const std::uint32_t gene : in.genes(i)) ++own[gene];
+        }
     });
     return entries;
 }
@@ -64,7 +66,7 @@ Matrix<T> multiply(const Csr<T>& sparse, In<T> dense) {
 
 /// The transpose, with ascending indices in each row.
 template <class T>
-Csr<T> transposed(const Csr<T>& in) {
+Csr<T> transposed(CsrView<T> in) {
     constexpr std::size_t most_blocks = 32;  // each has a counter for every gene
     const std::size_t n = in.n_cells();
     const std::size_t block = std::max(detail::ceil_div(n, most_blocks), detail::most_cells_per_block);
@@ -75,16 +77,24 @@ Csr<T> transposed(const Csr<T>& in) {
     for_blocks(n, block, [&](std::size_t first, std::size_t last) {
         std::uint32_t* next = view(places)[first / block];
         for (std::size_t i = first; i < last; ++i) {
-            for (auto j = in.offsets[i]; j < in.offsets[i + 1]; ++j) {
-                const std::uint32_t gene = in.indices[j];
+            const auto genes = in.genes(i);
+            const auto values = in.counts(i);
+            for (std::size_t j = 0; j < genes.size(); ++j) {
+                const std::uint32_t gene = genes[j];
                 const auto place = out.offsets[gene] + next[gene];
                 ++next[gene];
                 out.indices[place] = static_cast<std::uint32_t>(i);
-                out.values[place] = in.values[j];
+                out.values[place] = values[j];
             }
         }
     });
     return out;
+}
+
+/// The same of a matrix that owns its arrays.
+template <class T>
+Csr<T> transposed(const Csr<T>& in) {
+    return transposed(in.view());
 }
 
 }  // namespace limpid

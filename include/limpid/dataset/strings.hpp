@@ -184,4 +184,14 @@ std::string listed(const Names& names, std::size_t most = 20) {
     return fmt::format("{} and {} more", fmt::join(first, ", "), names.size() - most);
 }
 
+namespace detail {
+
+/// A list of words that is written out where it is used.
+using Words = std::initializer_list<std::string_view>;
+
+inline bool is_one_of(std::string_view text, Words words) {
+    return std::find(words.begin(), words.end(), text) != words.end();
+}
+
+}  // namespace detail
 }  // namespace limpid::io

@@ -197,6 +197,11 @@ inline MatchedTable match_table(std::vector<Record> records, const Strings& barc
     return table;
 }
 
+/// The same of another matrix's `obs`, with its column of calls if it has one.
+inline MatchedTable match_cells(const Table& obs, const Strings& barcodes) {
+    return match_table(detail::records_of(obs), barcodes);
+}
+
 /// The same of a file: a text table, or the barcodes of a matrix in any format but dense text.
 inline MatchedTable read_barcode_table(const Path& input, const Strings& barcodes) {
     return naming(input, [&] { return match_table(detail::records_in(input, barcodes), barcodes); });

@@ -28,6 +28,7 @@
 #include <limpid/io/hdf5/open.hpp>
 #include <limpid/io/locate.hpp>
 #include <limpid/io/read_options.hpp>
+#include <limpid/io/stored_matrix.hpp>
 
 namespace limpid::io {
 
@@ -83,18 +84,6 @@ inline Dataset read_text(const Path& file, const ReadOptions& options) {
     if (is_named_as_mtx(file)) return read_mtx(file, options);
     TextFile text(file);
     return parse_dense(text, options);
-}
-
-inline void check_is_counts(const Dataset& data) {
-    expect(data.obs.size() > 0 && data.var.size() > 0, "it has no barcodes or no features");
-    if (data.matrix.empty()) {
-        expect(data.not_counts.empty(), "the values are not counts: they look {}. Give the raw counts",
-               data.not_counts);
-    } else {
-        expect(data.not_counts.empty(),
-               "the values in {} are not counts: they look {}. Give the raw counts, or name their layer with --layer",
-               data.matrix, data.not_counts);
-    }
 }
 
 /// The annotations of a matrix, with as little of its counts as can be left unread.

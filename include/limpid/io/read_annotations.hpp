@@ -7,7 +7,7 @@
 
 #include <limpid/dataset/format.hpp>
 #include <limpid/dataset/table.hpp>
-#include <limpid/io/formats/read_h5ad.hpp>
+#include <limpid/io/formats/read_h5ad_matrices.hpp>
 #include <limpid/io/hdf5/open.hpp>
 #include <limpid/io/hdf5/values.hpp>
 

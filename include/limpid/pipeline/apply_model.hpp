@@ -37,7 +37,7 @@ inline study::EmbeddingSummary apply_model(const ApplyJob& job, const Settings& 
                                 .more_batches = job.more_batches,
                                 .condition = job.condition,
                                 .output = job.writing,
-                                .provenance = detail::provenance_of(settings)};
+                                .provenance = provenance_of(settings)};
     request.provenance.options["fitted"] = job.fitted.string();
     if (!job.transfer.empty()) request.provenance.options["transfer"] = job.transfer;
     request.provenance.made_from = job.made_from;
@@ -53,7 +53,7 @@ inline study::EmbeddingSummary apply_model(const ApplyJob& job, const Settings& 
         auto inputs =
             detail::read_inputs(job.inputs, study::DesignColumns::of(job), to_place, settings, request.provenance);
         const auto result =
-            study::apply(std::move(model), std::move(inputs), request, detail::job_settings(settings), reference);
+            study::apply(std::move(model), std::move(inputs), request, job_settings(settings), reference);
         return detail::write_result(output, result, settings);
     });
 }

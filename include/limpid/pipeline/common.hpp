@@ -9,7 +9,6 @@
 #include <string>
 #include <vector>
 
-#include <limpid/core/blas.hpp>
 #include <limpid/core/progress.hpp>
 #include <limpid/core/random.hpp>
 #include <limpid/dataset/format.hpp>
@@ -48,8 +47,7 @@ inline std::vector<Path> files_behind(const std::vector<Path>& inputs, bool pref
     return files;
 }
 
-namespace detail {
-
+/// As the jobs of limpid::study take them.
 inline study::Settings job_settings(const Settings& settings) {
     return {.feature_type = settings.feature_type,
             .seed = settings.seed,
@@ -74,14 +72,14 @@ inline void note_source(const io::Dataset& data, study::Provenance& provenance) 
     provenance.notes.push_back(fmt::format("The counts of {} were taken from {}.", data.source.string(), data.matrix));
 }
 
+namespace detail {
+
 /// Returns the summary that is also stored in the file.
 template <class Summary>
 Summary write_result(const io::ResultFile& output, const study::Result<Summary>& result, const Settings& settings) {
-    const SerialBlas serial;  // layers are decoded while they are written
-    const auto record = [&](const io::Remarks& remarks) { return study::stored_record_with(result, remarks); };
-    const io::Remarks remarks =
-        output.write(result.data, result.extras, settings.progress, record, settings.when_whole);
-    return study::with_remarks(result.summary, remarks);
+    return study::written(result, [&](const io::RecordMaker& record) {
+        return output.write(result.data, result.extras, settings.progress, record, settings.when_whole);
+    });
 }
 
 }  // namespace detail

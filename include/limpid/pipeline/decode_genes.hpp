@@ -22,8 +22,7 @@ struct DecodeJob {
 
 /// Returns the record that is also stored in the result.
 inline study::Record decode_genes(const DecodeJob& job, const Settings& settings = {}) {
-    study::DecodeRequest request{
-        .genes = job.genes, .layers = job.layers, .provenance = detail::provenance_of(settings)};
+    study::DecodeRequest request{.genes = job.genes, .layers = job.layers, .provenance = provenance_of(settings)};
     request.provenance.options["fitted"] = job.fitted.string();
     study::check(request);
     const io::ResultFile output(job.output, {job.fitted});
@@ -31,8 +30,7 @@ inline study::Record decode_genes(const DecodeJob& job, const Settings& settings
         study::Model model = read_model(job.fitted);
         io::Dataset fitted = read_result(job.fitted, settings);
         return io::naming(job.fitted, [&] {
-            const auto result =
-                study::decode(std::move(fitted), std::move(model), request, detail::job_settings(settings));
+            const auto result = study::decode(std::move(fitted), std::move(model), request, job_settings(settings));
             return detail::write_result(output, result, settings);
         });
     });

@@ -14,7 +14,7 @@ namespace limpid::pipeline {
 inline study::Evaluation evaluate(const Path& result, const std::string& column, const Settings& settings = {}) {
     return io::Watch({result}).during([&] {
         const study::Model model = read_model(result);
-        return study::evaluate(read_result(result, settings), model, column, detail::job_settings(settings));
+        return study::evaluate(read_result(result, settings), model, column, job_settings(settings));
     });
 }
 

@@ -59,7 +59,7 @@ inline study::IntegrationSummary integrate_files(const IntegrateJob& job, const 
     return output.inputs().explaining([&] {
         auto inputs =
             detail::read_inputs(job.inputs, study::DesignColumns::of(job), to_fit, settings, request.provenance);
-        const auto result = study::integrate(std::move(inputs), request, detail::job_settings(settings));
+        const auto result = study::integrate(std::move(inputs), request, job_settings(settings));
         return detail::write_result(output, result, settings);
     });
 }

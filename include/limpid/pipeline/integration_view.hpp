@@ -14,13 +14,12 @@
 
 namespace limpid::pipeline {
 
-/// The result must have X_umap. The maps are coloured by batch, by cluster and by up to ten `columns`.
+/// The maps are coloured by batch, by cluster and by up to ten `columns`.
 inline study::IntegrationView view_of_integration(const Path& result, const std::vector<std::string>& columns,
                                                   const Settings& settings) {
     return io::Watch({result}).during([&] {
         const study::Model model = read_model(result);
-        return study::view_of_integration(read_result(result, settings), model, columns,
-                                          detail::job_settings(settings));
+        return study::view_of_integration(read_result(result, settings), model, columns, job_settings(settings));
     });
 }
 

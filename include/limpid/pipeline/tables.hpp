@@ -70,14 +70,14 @@ inline TablesSummary tables(const TablesJob& job, const Settings& settings = {})
         const io::Dataset result =
             io::naming(job.result, [&] { return detail::read_cleaned(job.result, settings, summary); });
         const study::Tables made =
-            io::naming(job.result, [&] { return study::tables(result, job.request, detail::job_settings(settings)); });
+            io::naming(job.result, [&] { return study::tables(result, job.request, job_settings(settings)); });
         if (made.pseudobulks.empty()) {
             throw io::FileError(job.result, "every labelled cell is a doublet or of poor quality, so none is left");
         }
         files.write(made, settings);
 
         study::Provenance reading;
-        detail::note_source(result, reading);
+        note_source(result, reading);
         summary.notes = std::move(reading.notes);
         summary.notes.insert(summary.notes.end(), made.notes.begin(), made.notes.end());
         summary.warnings.insert(summary.warnings.end(), made.warnings.begin(), made.warnings.end());

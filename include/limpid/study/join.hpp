@@ -37,6 +37,11 @@ struct Input {
     bool may_divide = false;
 };
 
+/// The name that was `given` to the input at that place among all, or else the default.
+inline std::string input_name(const std::string& given, std::size_t place) {
+    return given.empty() ? fmt::format("input{}", place) : given;
+}
+
 /// The columns of obs that describe a study.
 struct DesignColumns {
     /// Batch factors, crossed or nested. With none, the inputs, obs['batch'] and the GEM wells tell the batches.
@@ -89,9 +94,7 @@ inline bool has_probe_set(const Input& input) { return std::ranges::count(io::in
 /// A name for each input, no two alike.
 inline io::Strings names_of(const std::vector<Input>& inputs) {
     io::Strings names;
-    for (const Input& input : inputs) {
-        names.push_back(input.name.empty() ? fmt::format("input{}", names.size()) : input.name);
-    }
+    for (const Input& input : inputs) names.push_back(input_name(input.name, names.size()));
     return io::made_unique(names);
 }
 

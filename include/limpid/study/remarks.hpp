@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <limpid/core/blas.hpp>
 #include <limpid/dataset/extras.hpp>
 #include <limpid/dataset/format.hpp>
 #include <limpid/dataset/origins.hpp>
@@ -33,6 +34,14 @@ io::Json stored_record_with(const Result<Summary>& result, const io::Remarks& re
     io::Json record = result.extras.uns.at(io::record_key);
     record.update(detail::stored_record(with_remarks(result.summary, remarks)));
     return record;
+}
+
+/// Has `write(record_maker)` write a result and return its remarks. Returns the summary that was stored.
+template <class Summary, class Write>
+Summary written(const Result<Summary>& result, const Write& write) {
+    const detail::SerialBlas serial;  // layers are decoded while they are written
+    const auto record = [&](const io::Remarks& remarks) { return stored_record_with(result, remarks); };
+    return with_remarks(result.summary, write(record));
 }
 
 }  // namespace limpid::study

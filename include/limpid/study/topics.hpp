@@ -116,4 +116,16 @@ inline std::vector<Topic> topics_of(const Verdict& verdict) {
     return topics;
 }
 
+/// The verdict as plain text, with only the topics that are not good.
+inline std::vector<std::string> lines_of(const Verdict& verdict) {
+    std::vector<std::string> lines{fmt::format("Verdict: {}. {}", headline_of(verdict.grade), verdict.text)};
+    for (const Topic& topic : topics_of(verdict)) {
+        if (topic.grade == Grade::good) continue;
+        lines.push_back(fmt::format("  [{}] {}", key_of(topic.grade), topic.title));
+        for (const std::string& remark : topic.remarks) lines.push_back(fmt::format("    {}", remark));
+        for (const std::string& advice : topic.advice) lines.push_back(fmt::format("    -> {}", advice));
+    }
+    return lines;
+}
+
 }  // namespace limpid::study

@@ -15,6 +15,7 @@
 #include <limpid/markers/group_sums.hpp>
 #include <limpid/study/detail/annotations.hpp>
 #include <limpid/study/detail/colourings.hpp>
+#include <limpid/study/detail/earlier_fields.hpp>
 #include <limpid/study/detail/measure_design.hpp>
 #include <limpid/study/detail/measure_integration.hpp>
 #include <limpid/study/detail/result_sample.hpp>
@@ -113,6 +114,14 @@ inline IntegrationView view_of_all_cells(const io::Dataset& result, const Model&
     return shown;
 }
 
+/// The result's own map or, if it has none of its embedding, one of the cells that are shown.
+inline Matrix<float> map_shown(const ResultSample& sample, const Settings& settings) {
+    const io::Column* map = sample.data.obsm.find(map_array);
+    if (map != nullptr && map->width() == 2 && !has_map_of_input(sample.data.obsm)) return io::matrix_of(*map);
+    const UmapOptions options{.seed = settings.seed, .progress = settings.progress};
+    return umap<float>(main_embedding(sample.embedded, sample.model), options, sample.clusters.labels);
+}
+
 }  // namespace detail
 
 /// The memory that the view of a result with those counts takes.
@@ -122,8 +131,7 @@ inline double bytes_to_view(const io::Dataset& result, const Model& model) {
            per_cell * static_cast<double>(result.obs.size());
 }
 
-/// The result must have obsm['X_umap']. The maps are coloured by batch, condition, cluster, subcluster and quality, and
-/// by up to ten `columns` of obs.
+/// The maps are coloured by batch, condition, cluster, subcluster and quality, and by up to ten `columns` of obs.
 template <class = void>
 IntegrationView view_of_integration(io::Dataset result, const Model& model,
                                     const std::vector<std::string>& columns = {}, const Settings& settings = {}) {
@@ -137,7 +145,7 @@ IntegrationView view_of_integration(io::Dataset result, const Model& model,
     if (sample.batches.names.size() > 1) {
         shown.before = umap<float>(uncorrected, {.seed = settings.seed, .progress = settings.progress});
     }
-    shown.after = io::matrix_of(sample.data.obsm.at("X_umap"));
+    shown.after = detail::map_shown(sample, settings);
     shown.batches = detail::colouring_of("batch", sample.batches);
     shown.clusters = detail::colouring_of("cluster", sample.clusters);
     detail::add_colourings(shown, sample.data.obs, detail::conditions_of(sample.batches, model), columns);

@@ -8,24 +8,39 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/core/progress.hpp>
-#include <limpid/io/carry/parts.hpp>
+#include <limpid/io/anndata/store.hpp>
 #include <limpid/io/carry/row_writers.hpp>
 #include <limpid/io/carry/stored_rows.hpp>
 #include <limpid/io/hdf5/number_types.hpp>
+#include <limpid/io/hdf5/open.hpp>
 
 namespace limpid::io::detail {
 
-/// One input's matrix, and the place in the whole of each of its rows and columns, or no_column.
-struct MatrixPart {
-    Part part;
+/// The group that holds a source. It is opened anew for each use, since there may be more inputs than open files.
+inline h5::Node open_source(const Source& source) {
+    const h5::Node root = h5::open(source.file);
+    return source.group.empty() ? root : root[source.group];
+}
+
+/// A part, and how it lies in its file.
+struct MatrixPart : PlacedPart {
     MatrixLayout layout;
-    std::span<const std::uint32_t> rows;
-    std::span<const std::uint32_t> columns;
+
+    /// Any complaint names the file.
+    template <class Use>
+    auto read(const Use& use) const {
+        return naming(part.source->file, [&] { return use(open_source(*part.source)[part.path]); });
+    }
+
+    explicit MatrixPart(const PlacedPart& placed) : PlacedPart(placed), layout(read(matrix_layout).value()) {
+        if (transposed && layout.shape.size() == 2) layout.transpose();
+    }
 };
 
 /// The parts' own type if they share it, else the narrowest type of number that holds them all.
@@ -46,20 +61,15 @@ inline h5::Id common_value_type(const std::vector<MatrixPart>& parts, bool spars
 
 /// The whole is dense if every part is, unless over half of it would be gaps. Loom's layers become sparse, as they do
 /// when anndata reads them.
-inline MatrixLayout layout_of_whole(const std::vector<MatrixPart>& parts, const h5::Shape& shape) {
-    const auto n_kept = [](std::span<const std::uint32_t> places) {
-        return places.size() - std::ranges::count(places, no_column);
-    };
-    MatrixLayout whole{.shape = shape};
-    std::size_t covered = 0;
+inline MatrixLayout layout_of_whole(const std::vector<MatrixPart>& parts, const WholeMatrix& asked) {
+    MatrixLayout whole{.shape = {asked.shape.begin(), asked.shape.end()}};
     for (const MatrixPart& part : parts) {
-        const std::size_t area = n_kept(part.rows) * n_kept(part.columns);
-        covered += area;
-        whole.entries += part.layout.sparse ? part.layout.entries : area;
+        whole.entries += part.layout.sparse ? part.layout.entries : part.area();
         whole.sparse |= part.layout.sparse || part.layout.by_column;
     }
-    const bool could_be_sparse = shape.size() == 2 && h5::get(H5Tget_class, *parts[0].layout.type) != H5T_COMPOUND;
-    whole.sparse |= could_be_sparse && 2 * covered < whole.rows() * whole.width();
+    const bool could_be_sparse =
+        whole.shape.size() == 2 && h5::get(H5Tget_class, *parts[0].layout.type) != H5T_COMPOUND;
+    whole.sparse |= could_be_sparse && asked.mostly_gaps;
     whole.type = common_value_type(parts, whole.sparse);
     return whole;
 }
@@ -70,7 +80,7 @@ void copy_run(const MatrixPart& part, std::span<const std::uint32_t> rows, const
               const ProgressCallback& progress) {
     constexpr std::size_t most_rows = 1 << 16;  // in a block, since even an empty one takes memory
     const ColumnPlaces columns{part.columns, is_every_index(part.columns, part.columns.size())};
-    part.part.read([&](const h5::Node& node) {
+    part.read([&](const h5::Node& node) {
         StoredRows stored(node, part.layout, type);
         std::size_t next = 0;
         while (next < rows.size()) {
@@ -115,12 +125,12 @@ void copy_rows(const std::vector<MatrixPart>& parts, std::size_t n_rows, const h
     writer.finish();
 }
 
-/// Writes the whole, of that `shape`, with zeros where no part has a value. No two parts may have a row of it.
-inline void write_matrix(std::vector<MatrixPart> parts, const h5::Shape& shape, const Target& target,
+inline void write_matrix(const h5::Node& parent, const std::string& name, const WholeMatrix& asked,
                          const ProgressCallback& progress) {
-    MatrixLayout whole = layout_of_whole(parts, shape);
+    std::vector<MatrixPart> parts(asked.parts.begin(), asked.parts.end());
+    MatrixLayout whole = layout_of_whole(parts, asked);
     if (!whole.sparse) {
-        copy_rows(parts, shape[0], whole.type, DenseRowWriter(target.parent, target.name, whole), progress);
+        copy_rows(parts, whole.rows(), whole.type, DenseRowWriter(parent, name, whole), progress);
         return;
     }
     whole.by_column = parts.size() == 1 && parts[0].layout.sparse && parts[0].layout.by_column;
@@ -128,8 +138,8 @@ inline void write_matrix(std::vector<MatrixPart> parts, const h5::Shape& shape, 
         parts[0].layout.transpose();
         std::swap(parts[0].rows, parts[0].columns);
     }
-    const std::size_t lines = shape[whole.by_column ? 1 : 0];
-    copy_rows(parts, lines, whole.type, SparseRowWriter(target.parent, target.name, whole), progress);
+    const std::size_t lines = whole.shape[whole.by_column ? 1 : 0];
+    copy_rows(parts, lines, whole.type, SparseRowWriter(parent, name, whole), progress);
 }
 
 }  // namespace limpid::io::detail

@@ -15,13 +15,6 @@
 
 namespace limpid::io::detail {
 
-/// A list of words that is written out where it is used.
-using Words = std::initializer_list<std::string_view>;
-
-inline bool is_one_of(std::string_view text, Words words) {
-    return std::find(words.begin(), words.end(), text) != words.end();
-}
-
 inline bool ends_with_any(std::string_view text, Words endings) {
     return std::any_of(endings.begin(), endings.end(), [text](auto ending) { return text.ends_with(ending); });
 }

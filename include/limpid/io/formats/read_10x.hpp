@@ -13,6 +13,7 @@
 #include <limpid/dataset/dataset.hpp>
 #include <limpid/dataset/format.hpp>
 #include <limpid/dataset/probe_set.hpp>
+#include <limpid/io/anndata/store.hpp>
 #include <limpid/io/detail/file_names.hpp>
 #include <limpid/io/formats/read_h5ad_table.hpp>
 #include <limpid/io/hdf5/sparse_matrix.hpp>
@@ -25,7 +26,7 @@ namespace limpid::io::detail {
 inline std::vector<std::string> matrix_groups(const h5::Node& root) {
     auto names = root.has("matrix") ? std::vector<std::string>{"matrix"} : root.children();
     const auto is_other = [&](const std::string& name) {
-        return !h5::has_path(root, name + "/indptr") || !h5::has_path(root, name + "/barcodes");
+        return !has_path(root, name + "/indptr") || !has_path(root, name + "/barcodes");
     };
     std::erase_if(names, is_other);
     return names;

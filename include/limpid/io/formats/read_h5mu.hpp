@@ -13,6 +13,7 @@
 
 #include <limpid/dataset/dataset.hpp>
 #include <limpid/dataset/format.hpp>
+#include <limpid/io/anndata/store.hpp>
 #include <limpid/io/detail/file_names.hpp>
 #include <limpid/io/formats/read_h5ad.hpp>
 #include <limpid/io/read_options.hpp>
@@ -62,7 +63,7 @@ inline void add_shared_columns(const Table& shared, const std::string& modality,
 /// Remarks on the other modalities, and on what all share but `obs`. Each has a map of its own in `obsm` and `varm`.
 inline void leave_out_the_rest(const h5::Node& root, const std::string& modality, Remarks& remarks) {
     for (const std::string slot : {"mod", "obsm", "obsp", "varm", "varp", "uns"}) {
-        for (const std::string& name : h5::children_if_any(root, slot)) {
+        for (const std::string& name : children_if_any(root, slot)) {
             if (slot == "mod" ? name == modality : root["mod"].has(name)) continue;
             remarks.leave_out(element_title(slot, name), fmt::format("it is outside mod[{}]", shown(modality)));
         }

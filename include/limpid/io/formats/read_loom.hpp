@@ -10,7 +10,9 @@
 
 #include <limpid/dataset/dataset.hpp>
 #include <limpid/dataset/format.hpp>
-#include <limpid/io/carry/sources.hpp>
+#include <limpid/io/anndata/sources.hpp>
+#include <limpid/io/anndata/store.hpp>
+#include <limpid/io/formats/h5ad_store.hpp>
 #include <limpid/io/formats/read_h5ad_table.hpp>
 #include <limpid/io/hdf5/dense_matrix.hpp>
 #include <limpid/io/hdf5/values.hpp>
@@ -20,7 +22,7 @@ namespace limpid::io::detail {
 
 /// The layer that is asked for, else the one called counts, else the main matrix.
 inline std::string loom_matrix_path(const h5::Node& root, const std::string& asked) {
-    const std::vector<std::string> layers = h5::children_if_any(root, "layers");
+    const std::vector<std::string> layers = children_if_any(root, "layers");
     const auto has_layer = [&](const std::string& name) { return std::count(layers.begin(), layers.end(), name) > 0; };
     if (asked.empty()) return has_layer("counts") ? "layers/counts" : "matrix";
     if (asked == "X") return "matrix";
@@ -62,6 +64,35 @@ inline LoomAttributes read_loom_attributes(const h5::Node& group, const LoomAxis
     return attributes;
 }
 
+/// Gives `data` its origins. Attributes that were not read as names or columns are arrays of obsm and varm.
+inline void trace_loom(const h5::Node& root, Dataset& data) {
+    const H5adStore store;
+    Source source = source_of(data);
+    source.genes_in_rows = true;
+    list_children(store, root, "obsm", "col_attrs", source);
+    list_children(store, root, "varm", "row_attrs", source);
+    std::erase_if(source.elements, [&](const Element& element) {
+        const std::size_t rows = element.slot == "obsm" ? data.obs.size() : data.var.size();
+        bool is_list = false;
+        h5::if_readable([&] {
+            const h5::Node node = root[element.path];
+            if (node.is_dataset()) h5::detail::check_filters(node, h5::detail::storage_of(node));
+            is_list = is_plain(node) && node.shape() == h5::Shape{rows};
+        });
+        return is_list || (element.slot == "obsm" && data.obsm.find(element.name) != nullptr);
+    });
+    list_children(store, root, "layers", "layers", source);
+    list_children(store, root, "uns", "attrs", source);
+    std::erase_if(source.elements, [](const Element& element) { return element.path == "attrs/LOOM_SPEC_VERSION"; });
+    if (data.matrix != "matrix") source.elements.push_back({"layers", std::string(former_x), "matrix"});
+    data.origins = Origins::of(std::move(source), data.var.size());
+    for (const char* graphs : {"col_graphs", "row_graphs"}) {
+        for (const std::string& name : children_if_any(root, graphs)) {
+            data.origins.remarks.leave_out(element_title(graphs, name), "limpid does not read loom's graphs");
+        }
+    }
+}
+
 /// The names come first, since they show if the matrix claims a size that it does not have.
 inline Dataset read_loom(const h5::Node& root, const Path& file, const ReadOptions& options) {
     const std::string matrix = loom_matrix_path(root, options.layer);
@@ -75,12 +106,13 @@ inline Dataset read_loom(const h5::Node& root, const Path& file, const ReadOptio
     LoomAttributes of_genes = read_loom_attributes(root["row_attrs"], genes);
 
     Dataset data = dataset_of(std::move(stored), options);
+    data.source = file;
     data.format = "loom";
     data.matrix = matrix;
     data.obs = std::move(of_cells.table);
     data.obsm = std::move(of_cells.arrays);
     data.var = std::move(of_genes.table);
-    trace_loom(root, file, data);
+    trace_loom(root, data);
     return data;
 }
 

@@ -21,6 +21,7 @@
 #include <limpid/dataset/extras.hpp>
 #include <limpid/dataset/json.hpp>
 #include <limpid/dataset/table.hpp>
+#include <limpid/io/anndata/store.hpp>
 #include <limpid/io/hdf5/write.hpp>
 #include <limpid/io/hdf5/write_sparse.hpp>
 
@@ -116,14 +117,10 @@ inline void write_column(const h5::Node& parent, const std::string& name, const 
     }
 }
 
-/// Writes further columns into a data frame's group, and returns their names.
-using MoreColumns = std::function<Strings(const h5::Node& group)>;
-
-/// A data frame whose rows are named by `index`, in place of the table's own: anndata warns of names that repeat.
-/// `obs` and `var`, which lie in the root, then keep their own as the column name_input. An index may have the name of
-/// a column only if it is that column.
+/// A data frame whose rows are named by `index`, in place of the table's own. An index may have the name of a column
+/// only if it is that column.
 inline void write_table(const h5::Node& parent, const std::string& name, const Table& table, const Strings& index,
-                        const MoreColumns& more = {}) {
+                        const MoreColumns<h5::Node>& more = {}) {
     constexpr std::size_t many_columns = 2000;  // half of those whose names fit in an ordinary attribute
     const bool is_wide = table.columns.size() > many_columns;
     const h5::Node group = is_wide ? h5::create_roomy_group(parent, name) : h5::create_group(parent, name);
@@ -135,17 +132,14 @@ inline void write_table(const h5::Node& parent, const std::string& name, const T
     h5::write_text_attribute(group, "_index", index_name);
     if (!is_column) write_names(group, index_name, index, table.index_stored);
     Strings order;
-    const auto add_column = [&](const Column& column) {
+    for (const Column& column : table.columns) {
         std::string stored_name = storable(column.name);
         while (group.has(stored_name) || (stored_name != column.name && table.find(stored_name) != nullptr)) {
             stored_name += '_';
         }
         write_column(group, stored_name, column);
         order.push_back(stored_name);
-    };
-    for (const Column& column : table.columns) add_column(column);
-    const bool in_root = parent.path().empty();
-    if (in_root && index != table.index) add_column({"name_input", table.index});
+    }
     for (const auto further : more ? more(group) : Strings()) order.push_back(further);
     h5::write_attribute(group, "column-order", order, {order.size()});
 }
@@ -185,13 +179,6 @@ private:
     std::vector<Buffer<float>> spare_;
 };
 
-/// Rows of a dense layer to compute at once: tall enough for a matrix product, and 8 MiB if that allows.
-inline std::size_t rows_per_dense_block(std::size_t genes) {
-    constexpr std::size_t wanted_values = 1 << 21;
-    constexpr std::size_t fewest_rows = 16;
-    return std::clamp(wanted_values / genes, fewest_rows, most_cells_per_block);
-}
-
 /// Fills a dataset of cells by genes, whose blocks are computed in parallel while earlier ones are written.
 inline void fill_dense(const h5::Node& dataset, const DenseLayer& layer, const ProgressCallback& progress) {
     const std::size_t cells = dataset.shape()[0];
@@ -212,20 +199,6 @@ inline void fill_dense(const h5::Node& dataset, const DenseLayer& layer, const P
     };
     const auto report = [&](std::size_t done) { notify(progress, {"decoding", done, cells}); };
     stream_blocks(cells, rows_per_dense_block(genes), make_block, write_block, report);
-}
-
-/// A list's items as flags, integers or reals if they all are, and otherwise as text.
-inline Values json_values(const Json& list) {
-    const auto all_are = [&](auto is_kind) { return std::all_of(list.begin(), list.end(), std::mem_fn(is_kind)); };
-    if (!list.empty() && all_are(&Json::is_boolean)) return list.get<Flags>();
-    if (!list.empty() && all_are(&Json::is_number_integer)) return list.get<std::vector<std::int64_t>>();
-    if (all_are(&Json::is_number)) return list.get<std::vector<double>>();
-    Strings strings;
-    for (const Json& item : list) {
-        const std::string text = json_text(item);  // which mends what is not UTF-8
-        strings.push_back(item.is_string() ? Json::parse(text).get<std::string>() : text);
-    }
-    return strings;
 }
 
 /// Writes an object's members into a dict, except those that are null.

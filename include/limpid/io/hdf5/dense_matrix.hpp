@@ -15,10 +15,11 @@
 #include <limpid/dataset/format.hpp>
 #include <limpid/dataset/path.hpp>
 #include <limpid/io/detail/matrix_shape.hpp>
-#include <limpid/io/hdf5/stored_matrix.hpp>
+#include <limpid/io/hdf5/large_chunks.hpp>
 #include <limpid/io/hdf5/values.hpp>
 #include <limpid/io/limits.hpp>
 #include <limpid/io/read_options.hpp>
+#include <limpid/io/stored_matrix.hpp>
 
 namespace limpid::io::detail {
 
@@ -26,10 +27,7 @@ namespace limpid::io::detail {
 inline Csr<> without_zeros(const Buffer<float>& values, std::size_t width) {
     Csr<> rows{.width = width};
     for (std::size_t start = 0; start < values.size(); start += width) {
-        for (std::size_t j = 0; j < width; ++j) {
-            if (values[start + j] != 0) rows.push(j, values[start + j]);
-        }
-        rows.end_cell();
+        append_dense_cell({&values[start], width}, rows);
     }
     return rows;
 }
@@ -50,7 +48,7 @@ public:
             const std::size_t n = std::min(block_, last - start);
             append_cells(read_block(start, n), 0, n, cells);
         }
-        make_canonical(cells);
+        make_canonical(cells, h5::damaged);
         return cells;
     }
 

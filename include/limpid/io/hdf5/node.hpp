@@ -127,16 +127,6 @@ private:
     std::string path_;
 };
 
-/// Whether a child or a grandchild, such as uns/limpid, exists.
-inline bool has_path(const Node& root, const std::string& path) {
-    return root.has(path.substr(0, path.find('/'))) && root.has(path);
-}
-
-/// The names of the children of a group that need not exist.
-inline std::vector<std::string> children_if_any(const Node& parent, const std::string& group) {
-    return parent.has(group) ? parent[group].children() : std::vector<std::string>();
-}
-
 /// A rectangle of a dataset, as H5Dread and H5Dwrite take it.
 struct Slab {
     Id in_file;

@@ -14,9 +14,10 @@
 #include <limpid/dataset/format.hpp>
 #include <limpid/io/detail/matrix_shape.hpp>
 #include <limpid/io/hdf5/array.hpp>
-#include <limpid/io/hdf5/stored_matrix.hpp>
+#include <limpid/io/hdf5/large_chunks.hpp>
 #include <limpid/io/limits.hpp>
 #include <limpid/io/read_options.hpp>
+#include <limpid/io/stored_matrix.hpp>
 
 namespace limpid::io::detail {
 
@@ -38,7 +39,7 @@ public:
         part.values.resize(to - from);
         indices_.read(from, to, part.indices.data());
         values_.read(from, to, part.values.data());
-        make_canonical(part);
+        make_canonical(part, h5::damaged);
         return part;
     }
 

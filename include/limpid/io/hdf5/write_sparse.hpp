@@ -13,6 +13,7 @@
 #include <limpid/core/any_counts.hpp>
 #include <limpid/core/parallel.hpp>
 #include <limpid/core/progress.hpp>
+#include <limpid/dataset/extras.hpp>
 #include <limpid/io/hdf5/write.hpp>
 
 namespace limpid::io::h5 {
@@ -30,14 +31,6 @@ inline hsize_t chunk_length_for(double entries) {
     constexpr double shortest = 4096;
     constexpr double longest = 0x1p23;
     return static_cast<hsize_t>(std::clamp(entries / wanted_chunks, shortest, longest));
-}
-
-/// Enough blocks to keep the threads busy, and none so large that those in flight take much memory.
-inline std::size_t cells_per_write(std::size_t n_cells) {
-    constexpr std::size_t wanted_blocks = 64;
-    constexpr std::size_t fewest = 32;
-    constexpr std::size_t most = 512;
-    return std::clamp(n_cells / wanted_blocks, fewest, most);
 }
 
 /// The entries outgrew the type of the offsets.

@@ -46,7 +46,7 @@ private:
 
 /// Of a column of obs; without groups if it is not there.
 inline Colouring colouring_by(const io::Table& obs, const std::string& name) {
-    const io::Column* column = obs.find(io::storable(name));
+    const io::Column* column = obs.find(obs.find(name) != nullptr ? name : io::storable(name));
     return column == nullptr ? Colouring() : colouring_of(name, io::groups_of(*column));
 }
 

@@ -1,11 +1,12 @@
 #pragma once
 
-// What sparse and dense matrices in HDF5 share: the checks on what was read, and the choice to hold it in memory.
+// A matrix that others have stored, in a file or in memory: the checks on its cells, and the choice to hold a copy.
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -15,17 +16,16 @@
 #include <limpid/core/parallel.hpp>
 #include <limpid/dataset/dataset.hpp>
 #include <limpid/dataset/format.hpp>
-#include <limpid/io/hdf5/library.hpp>
-#include <limpid/io/hdf5/storage.hpp>
 #include <limpid/io/limits.hpp>
 #include <limpid/io/read_options.hpp>
 
-namespace limpid::io::detail {
+namespace limpid::io {
 
-/// Refuses indices outside the matrix and values that are not finite, and sorts each cell's genes.
-inline void make_canonical(Csr<>& matrix) {
+/// Refuses indices outside the matrix and values that are not finite, and sorts each cell's genes. `damaged`
+/// ends the message on an index.
+inline void make_canonical(Csr<>& matrix, std::string_view damaged) {
     constexpr std::size_t entries_per_task = 1 << 21;  // each costs only two comparisons
-    constexpr auto largest = static_cast<float>(largest_value);
+    constexpr auto largest = static_cast<float>(detail::largest_value);
     for_blocks(matrix.n_stored(), entries_per_task, [&](std::size_t first, std::size_t last) {
         const auto width = static_cast<std::uint32_t>(matrix.width);
         // Without branches, so that the loops vectorise.
@@ -33,10 +33,26 @@ inline void make_canonical(Csr<>& matrix) {
         std::uint32_t not_finite = 0;
         for (std::size_t j = first; j < last; ++j) outside |= matrix.indices[j] >= width;
         for (std::size_t j = first; j < last; ++j) not_finite |= !(std::abs(matrix.values[j]) <= largest);
-        expect(outside == 0, "the matrix has an index outside its shape: {}", h5::damaged);
-        expect(not_finite == 0, "the matrix holds NaN or infinite values; give the raw counts");
+        detail::expect(outside == 0, "the matrix has an index outside its shape: {}", damaged);
+        detail::expect(not_finite == 0, "the matrix holds NaN or infinite values; give the raw counts");
     });
-    sort_genes(matrix);
+    detail::sort_genes(matrix);
+}
+
+/// Whether `make_canonical` would accept a matrix and leave it as it is.
+inline bool is_canonical(CsrView<> matrix) {
+    constexpr auto largest = static_cast<float>(detail::largest_value);
+    const auto count_faults = [&](std::size_t first, std::size_t last) {
+        std::uint32_t faults = 0;
+        for (std::size_t cell = first; cell < last; ++cell) {
+            const auto genes = matrix.genes(cell);
+            for (std::size_t j = 1; j < genes.size(); ++j) faults |= genes[j] <= genes[j - 1];
+            for (const float value : matrix.counts(cell)) faults |= !(std::abs(value) <= largest);
+            faults |= !genes.empty() && genes.back() >= matrix.n_genes();
+        }
+        return faults;
+    };
+    return sum_blocks(matrix.n_cells(), detail::cells_per_block(matrix.n_cells()), count_faults) == 0;
 }
 
 /// A matrix that is opened, so that its values can be judged before it is loaded.
@@ -47,21 +63,29 @@ struct StoredMatrix {
     double bytes_to_stream = 0;   ///< the chunks and blocks in flight, if it stays on disk
 };
 
-/// What it takes to read any part of a dataset: one chunk, as stored and after each filter. 0 if it has no filter.
-inline double bytes_to_decode(const h5::Node& dataset) {
-    constexpr double copies = 3;
-    const h5::detail::Storage storage = h5::detail::storage_of(dataset);
-    return storage.filters.empty() ? 0 : copies * static_cast<double>(storage.chunk_bytes());
+/// Adds a cell of a dense matrix, without its zeros.
+inline void append_dense_cell(std::span<const float> values, Csr<>& cells) {
+    for (std::size_t gene = 0; gene < values.size(); ++gene) {
+        if (values[gene] != 0) cells.push(gene, values[gene]);
+    }
+    cells.end_cell();
 }
 
-/// Whether a matrix's chunks are so few and large, as R's rhdf5 leaves them, that it is best decoded once and held.
-inline bool cannot_stream(double decoding_bytes, double bytes_held) {
-    constexpr double harmless = 5e7;
-    return decoding_bytes > std::max(harmless, bytes_held / 2);
+/// Refuses a data set that is empty, or whose values were judged to be no counts.
+inline void check_is_counts(const Dataset& data) {
+    detail::expect(data.obs.size() > 0 && data.var.size() > 0, "it has no barcodes or no features");
+    if (data.matrix.empty()) {
+        detail::expect(data.not_counts.empty(), "the values are not counts: they look {}. Give the raw counts",
+                       data.not_counts);
+    } else {
+        detail::expect(
+            data.not_counts.empty(),
+            "the values in {} are not counts: they look {}. Give the raw counts, or name their layer with --layer",
+            data.matrix, data.not_counts);
+    }
 }
 
-inline constexpr std::string_view reading_large_chunks =
-    "reading a matrix in very large chunks (small ones would stream)";
+namespace detail {
 
 /// Every pass over a dense matrix reads all its zeros, so it is held even past `most_held`. Its size shows only as it
 /// is read.
@@ -93,4 +117,5 @@ inline Dataset dataset_of(StoredMatrix matrix, const ReadOptions& options) {
     return {.counts = counts, .bytes_held = offsets_alone + matrix.bytes_to_stream};
 }
 
-}  // namespace limpid::io::detail
+}  // namespace detail
+}  // namespace limpid::io

@@ -1,10 +1,12 @@
 #pragma once
 
-// The elements that have a row for each cell or each gene, from their inputs' files into a result.
+// The elements that have a row for each cell or each gene, from their inputs into a result.
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,9 +17,7 @@
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/core/progress.hpp>
 #include <limpid/dataset/stack_tables.hpp>
-#include <limpid/io/carry/matrices.hpp>
-#include <limpid/io/carry/parts.hpp>
-#include <limpid/io/formats/read_h5ad_table.hpp>
+#include <limpid/io/anndata/parts.hpp>
 
 namespace limpid::io::detail {
 
@@ -41,16 +41,24 @@ inline constexpr Slot varm{"varm", Axis::genes, Axis::other};
 inline constexpr Slot varp{"varp", Axis::genes, Axis::genes};
 }  // namespace slot
 
+/// The values in a row of that shape.
+inline std::size_t width_of(const Extent& shape) {
+    return std::reduce(shape.begin() + 1, shape.end(), std::size_t{1}, std::multiplies<>());
+}
+
 /// Writes the elements that a data set's origins name, for its cells and genes. What it cannot, it remarks on.
+template <AnnDataStore Store>
 class Carrier {
 public:
+    using Node = typename Store::Node;
+
     /// It borrows all but the `prefix`, which remarks put before a slot's name.
-    Carrier(const Origins& origins, std::size_t n_cells, const Table& var, Remarks& remarks,
+    Carrier(const Placer<Store>& placer, const Origins& origins, std::size_t n_cells, const Table& var,
             const ProgressCallback& progress, std::string prefix = "")
-        : origins_(origins),
+        : placer_(placer),
+          origins_(origins),
           n_cells_(n_cells),
           var_(var),
-          remarks_(remarks),
           progress_(progress),
           prefix_(std::move(prefix)) {
         for (const Source& source : origins.sources) starts_.push_back(starts_.back() + source.n_cells);
@@ -60,19 +68,19 @@ public:
     }
 
     /// Writes every element of the slot into `group`, and returns the names that they got.
-    Strings carry(const Slot& slot, const h5::Node& group) const {
+    Strings carry(const Slot& slot, const Node& group) const {
         Strings written;
         for (const Namesakes& element : elements_in(origins_, slot.name)) {
             const std::string& name = element.name;
             const std::string title = prefix_ + element_title(slot.name, name);
             std::vector<Namesakes> versions;
-            write_or_remark({group, name, title}, remarks_, [&] { versions = versions_of(slot, name, element.parts); });
+            placer_.write_or_remark({group, name, title}, [&] { versions = versions_of(slot, name, element.parts); });
             for (const Namesakes& version : versions) {
                 if (version.name != name) {
-                    remarks_.conflict(title, fmt::format("another is kept as {}", shown(version.name)));
+                    placer_.remarks.conflict(title, fmt::format("another is kept as {}", shown(version.name)));
                 }
-                const Target target = free_target(group, version.name, title, remarks_);
-                write_or_remark(target, remarks_, [&] { write(slot, version.parts, target); });
+                const Target<Node> target = placer_.free_target(group, version.name, title);
+                placer_.write_or_remark(target, [&] { write(slot, version.parts, target); });
                 if (group.has(target.name)) written.push_back(target.name);
             }
         }
@@ -80,24 +88,25 @@ public:
     }
 
     /// The same into a dict of the slot's name, which is made only if there is an element.
-    void carry_into_dict(const Slot& slot, const h5::Node& parent) const {
-        if (!elements_in(origins_, slot.name).empty()) carry(slot, dict_in(parent, std::string(slot.name)));
+    void carry_into_dict(const Slot& slot, const Node& parent) const {
+        if (!elements_in(origins_, slot.name).empty()) carry(slot, placer_.dict_in(parent, std::string(slot.name)));
     }
 
     /// Writes one element from its parts, or throws an InputError with the reason why it cannot.
-    void write(const Slot& slot, const std::vector<Part>& parts, const Target& target) const {
+    void write(const Slot& slot, const std::vector<Part>& parts, const Target<Node>& target) const {
         expect(is_traced(slot.rows) && is_traced(slot.columns), "{}", not_traced);
         const Part& first = parts[0];
-        const auto write_as_annotation = [&](const h5::Node& node) { return write_annotation(node, first, target); };
-        if (slot.rows == Axis::genes && slot.columns == Axis::other && first.read(write_as_annotation)) return;
+        const auto write_as_annotation = [&](const Node& node) { return write_annotation(node, first, target); };
+        if (slot.rows == Axis::genes && slot.columns == Axis::other && read_part(store_, first, write_as_annotation))
+            return;
         expect(first.field.empty(), "limpid cannot read its encoding");
-        if (std::ranges::all_of(parts, [&](const Part& part) { return layout_of(part, slot).has_value(); })) {
+        if (std::ranges::all_of(parts, [&](const Part& part) { return shape_of(part, slot).has_value(); })) {
             write_as_matrix(slot, parts, target);
             return;
         }
         expect(parts.size() == 1 && is_unchanged(slot.rows, first) && is_unchanged(slot.columns, first),
                "limpid cannot select or join rows of its encoding");
-        first.read([&](const h5::Node& node) { h5::copy(node, target.parent, target.name); });
+        read_part(store_, first, [&](const Node& node) { store_.copy(target.parent, target.name, node); });
     }
 
 private:
@@ -119,32 +128,37 @@ private:
         return axis == Axis::other || is_every_index(places_of(axis, part), size_of(axis));
     }
 
-    static std::optional<MatrixLayout> layout_of(const Part& part, const Slot& slot) {
-        std::optional<MatrixLayout> layout = part.read(matrix_layout);
-        const bool is_transposed = part.source->genes_in_rows && slot.name == slot::layers.name;
-        if (layout && is_transposed && layout->shape.size() == 2) layout->transpose();
-        return layout;
+    static bool is_transposed(const Part& part, const Slot& slot) {
+        return part.source->genes_in_rows && slot.name == slot::layers.name;
+    }
+
+    /// Nothing unless it is a matrix or an array.
+    std::optional<Extent> shape_of(const Part& part, const Slot& slot) const {
+        std::optional<Extent> shape =
+            read_part(store_, part, [&](const Node& node) { return store_.matrix_shape(node); });
+        if (shape && is_transposed(part, slot) && shape->size() == 2) std::ranges::reverse(*shape);
+        return shape;
     }
 
     /// What parts must share to be one element: over cells, the shape of a row, and over genes, everything.
-    static h5::Shape likeness_of(const Part& part, const Slot& slot) {
+    Extent likeness_of(const Part& part, const Slot& slot) const {
         if (slot.rows == Axis::genes) {
-            h5::Shape all(part.source->gene_places.begin(), part.source->gene_places.end());
-            all.push_back(part.read(h5::digest_of));
+            Extent all(part.source->gene_places.begin(), part.source->gene_places.end());
+            all.push_back(read_part(store_, part, [&](const Node& node) { return store_.digest(node); }));
             return all;
         }
-        const auto layout = slot.columns == Axis::other ? layout_of(part, slot) : std::nullopt;
-        return layout ? h5::Shape(layout->shape.begin() + 1, layout->shape.end()) : h5::Shape();
+        const auto shape = slot.columns == Axis::other ? shape_of(part, slot) : std::nullopt;
+        return shape ? Extent(shape->begin() + 1, shape->end()) : Extent();
     }
 
     /// The parts in sets that are alike. The first keeps the name, and each other is called after its first input.
-    static std::vector<Namesakes> versions_of(const Slot& slot, const std::string& name,
-                                              const std::vector<Part>& parts) {
+    std::vector<Namesakes> versions_of(const Slot& slot, const std::string& name,
+                                       const std::vector<Part>& parts) const {
         if (parts.size() == 1) return {{name, parts}};
         std::vector<Namesakes> versions;
-        std::vector<h5::Shape> likenesses;
+        std::vector<Extent> likenesses;
         for (const Part& part : parts) {
-            h5::Shape likeness = likeness_of(part, slot);
+            Extent likeness = likeness_of(part, slot);
             const auto found = std::ranges::find(likenesses, likeness);
             if (found == likenesses.end()) {
                 versions.push_back({versions.empty() ? name : fmt::format("{}_{}", name, part.source->name), {part}});
@@ -158,54 +172,53 @@ private:
 
     /// Arrays and data frames over genes are small, and go through memory, where a gap can be a missing value. Returns
     /// false for anything else.
-    bool write_annotation(const h5::Node& node, const Part& part, const Target& target) const {
+    bool write_annotation(const Node& node, const Part& part, const Target<Node>& target) const {
         const auto moved = [&](const Column& column) {
             expect(column.size() == part.source->gene_places.size(), "{}", wrong_shape);
             return placed(column, part.source->gene_places, var_.size());
         };
-        if (!part.field.empty()) {
-            const std::optional<Column> array = read_array_field(node, part.field);
-            if (array) write_column(target.parent, target.name, moved(*array));
-        } else if (is_column(node)) {
-            write_column(target.parent, target.name, moved(column_at(node, target.name)));
-        } else if (is_table(node)) {
-            Table table = read_group_table(node);
-            for (Column& column : table.columns) column = moved(column);
-            table.index_stored = var_.index_stored;  // anndata refuses an index of another type
-            write_table(target.parent, target.name, table, made_unique(var_.index));
+        if (const std::optional<Column> column = store_.column(node, target.name, part.field)) {
+            store_.write_column(target.parent, target.name, moved(*column));
+        } else if (std::optional<Table> table = store_.whole_table(node)) {
+            for (Column& own : table->columns) own = moved(own);
+            table->index_stored = var_.index_stored;  // anndata refuses an index of another type
+            store_.write_table(target.parent, target.name, *table, made_unique(var_.index), {});
         }
         return target.parent.has(target.name);
     }
 
-    void write_as_matrix(const Slot& slot, const std::vector<Part>& parts, const Target& target) const {
-        const MatrixLayout first = layout_of(parts[0], slot).value();
+    void write_as_matrix(const Slot& slot, const std::vector<Part>& parts, const Target<Node>& target) const {
+        const Extent first = shape_of(parts[0], slot).value();
         const bool any_columns = slot.columns == Axis::other;
-        const std::vector<std::uint32_t> same_columns = indices_below(any_columns ? first.width() : 0);
-        h5::Shape shape = any_columns ? first.shape : h5::Shape{0, size_of(slot.columns)};
-        shape[0] = size_of(slot.rows);
-        std::vector<MatrixPart> matrices;
+        const std::vector<std::uint32_t> same_columns = indices_below(any_columns ? width_of(first) : 0);
+        WholeMatrix whole{.shape = any_columns ? first : Extent{0, size_of(slot.columns)}};
+        whole.shape[0] = size_of(slot.rows);
+        std::size_t covered = 0;
         for (const Part& part : parts) {
-            MatrixPart matrix{.part = part,
-                              .layout = layout_of(part, slot).value(),
-                              .rows = places_of(slot.rows, part),
-                              .columns = any_columns ? same_columns : places_of(slot.columns, part)};
-            const MatrixLayout& layout = matrix.layout;
-            const bool fits = layout.rows() == matrix.rows.size() && layout.width() == matrix.columns.size();
-            expect(fits && layout.shape.size() == shape.size(), "{}", wrong_shape);
-            matrices.push_back(std::move(matrix));
+            const PlacedPart placed{.part = part,
+                                    .rows = places_of(slot.rows, part),
+                                    .columns = any_columns ? same_columns : places_of(slot.columns, part),
+                                    .transposed = is_transposed(part, slot)};
+            const Extent shape = shape_of(part, slot).value();
+            const bool fits = shape[0] == placed.rows.size() && width_of(shape) == placed.columns.size();
+            expect(fits && shape.size() == whole.shape.size(), "{}", wrong_shape);
+            covered += placed.area();
+            whole.parts.push_back(placed);
         }
-        write_matrix(std::move(matrices), shape, target, progress_);
+        whole.mostly_gaps = 2 * covered < whole.shape[0] * width_of(whole.shape);
+        store_.write_matrix(target.parent, target.name, whole, progress_);
         if (slot.rows == Axis::cells && parts.size() < origins_.sources.size()) {
-            remarks_.note(fmt::format("Some inputs lack {}, so their cells have zeros there.", target.title));
+            placer_.remarks.note(fmt::format("Some inputs lack {}, so their cells have zeros there.", target.title));
         }
     }
 
     static constexpr std::string_view wrong_shape = "its shape does not fit its file's cells and genes";
 
+    Placer<Store> placer_;
+    const Store& store_ = placer_.store;
     const Origins& origins_;
     std::size_t n_cells_;
     const Table& var_;
-    Remarks& remarks_;
     const ProgressCallback& progress_;
     std::string prefix_;
     std::vector<std::size_t> starts_{0};      // of each source's cells among those of all
