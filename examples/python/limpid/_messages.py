@@ -1,0 +1,49 @@
+"""The program's messages in a Python user's words."""
+
+import re
+import sys
+import warnings
+from collections.abc import Iterable
+
+FUNCTIONS = ("sweep", "integrate", "apply", "decode")
+SWITCHES = ("one_library", "embedding_only", "umap", "fractional")
+
+# Users' own text stands in quotes, and stays as it is. So does a flag that is part of a command in backquotes.
+_NAMES = re.compile(
+    rf"(?<!\w)'[^']*'|`limpid (?P<function>{'|'.join(FUNCTIONS)})`|`[^`]*`"
+    r"|(?<![\w-])--(?P<flag>[a-z][a-z-]*[a-z])(?: (?P<value>counts)\b| (?P<quoted>'[^']*'))?"
+)
+
+
+class LimpidWarning(UserWarning):
+    """Something to know about a result. Its text starts with its `code` in brackets, as in `[few_cells]`."""
+
+    @property
+    def code(self) -> str:
+        return str(self)[1:].partition("]")[0]
+
+
+def _reworded(match: re.Match[str]) -> str:
+    if match["function"]:
+        return f"limpid.{match['function']}()"
+    if not match["flag"]:
+        return match[0]
+    keyword = match["flag"].replace("-", "_")
+    if match["value"]:
+        return f"{keyword}={match['value']!r}"
+    return f"{keyword}={match['quoted'] or ('True' if keyword in SWITCHES else '')}"
+
+
+def in_keywords(message: str) -> str:
+    """--batch-name becomes batch_name=, and `limpid sweep` limpid.sweep()."""
+    return _NAMES.sub(_reworded, message)
+
+
+def tell(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(in_keywords(line), file=sys.stderr)
+
+
+def warn(coded: Iterable[tuple[str, str]], stacklevel: int) -> None:
+    for code, message in coded:
+        warnings.warn(f"[{code}] {in_keywords(message)}", LimpidWarning, stacklevel=stacklevel + 1)

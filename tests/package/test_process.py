@@ -1,0 +1,108 @@
+"""The package among the threads, signals, libraries and memory of a process."""
+
+import io
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import threadpoolctl
+from conftest import assert_same_result, python
+
+import limpid
+from limpid import _running
+
+LONG = {"method": "published", "published_tolerance": 0, "published_iterations": 10**6}  # some minutes
+
+
+class Terminal(io.StringIO):
+    """Presses Ctrl-C once it has shown some iterations. That takes a thread of Python's to run while the job does."""
+
+    def isatty(self):
+        return True
+
+    def write(self, text):
+        if "fitting the mixture" in text and "fitting the mixture" not in self.getvalue():
+            threading.Thread(target=os.kill, args=(os.getpid(), signal.SIGINT)).start()
+        return super().write(text)
+
+
+def test_long_work_shows_a_bar_and_ends_at_ctrl_c(raw, clean, monkeypatch):
+    monkeypatch.setattr(_running, "SECONDS_BEFORE_A_BAR", 0)
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    with pytest.raises(KeyboardInterrupt):
+        limpid.sweep(raw, **LONG)
+    assert not any(thread.name.startswith("limpid") for thread in threading.enumerate())
+    assert_same_result(limpid.sweep(raw), clean)
+
+
+def test_jobs_run_side_by_side_and_on_any_number_of_threads(raw, clean):
+    with ThreadPoolExecutor(3) as pool:
+        for result in pool.map(lambda threads: limpid.sweep(raw, threads=threads), [1, 2, 64]):
+            assert_same_result(result, clean)
+
+
+def test_no_thread_and_no_setting_outlasts_a_call(raw, clean):
+    def state():
+        return len(list(Path("/proc/self/task").iterdir())), threadpoolctl.threadpool_info()
+
+    with threadpoolctl.threadpool_limits(2):
+        before = state()
+        limpid.sweep(raw, threads=1)
+        limpid.sweep(raw)
+        assert state() == before
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_works_even_if_its_parent_was_at_work(raw, clean):
+    with ThreadPoolExecutor(1) as thread:
+        in_parent = thread.submit(limpid.sweep, raw)
+        while not _running._running and not in_parent.done():
+            pass
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            assert_same_result(pool.apply_async(limpid.sweep, [raw]).get(timeout=200), clean)
+    assert_same_result(in_parent.result(), clean)
+
+
+@pytest.mark.parametrize("imports", ["limpid, h5py, numpy, scipy.linalg", "h5py, scipy.linalg, numpy, limpid"])
+def test_others_blas_and_hdf5_still_work(raw, clean, tmp_path, imports):
+    """The file of cells is read by limpid's own HDF5, while h5py has it open."""
+    raw.copy().write_h5ad(tmp_path / "raw.h5ad")
+    clean.copy().write_h5ad(tmp_path / "cells.h5ad", compression="lzf")
+    code = f"""
+import {imports}, anndata
+square = numpy.random.default_rng(0).random((200, 200))
+with h5py.File("cells.h5ad") as file:
+    before = square @ square, scipy.linalg.inv(square), file["X/data"][:]
+    result = limpid.sweep(anndata.read_h5ad("raw.h5ad"), cells="cells.h5ad")
+    assert all(map(numpy.array_equal, before, (square @ square, scipy.linalg.inv(square), file["X/data"][:])))
+result.write_h5ad("result.h5ad", compression="lzf")
+print(result.X.sum())
+"""
+    assert float(python(code, cwd=tmp_path).stdout) == limpid.sweep(raw, cells=clean).X.sum()
+
+
+@pytest.mark.parametrize("values, indices", [("f4", "i4"), ("f8", "i8")])
+def test_no_matrix_is_copied_on_its_way_in_or_out(clean, fitted, tmp_path, values, indices):
+    """A layer of a quarter of a gigabyte comes out, and a copy of it or of the counts would show in the peak."""
+    fitted.copy().write_h5ad(tmp_path / "fitted.h5ad")
+    code = f"""
+import anndata, limpid, numpy, pandas, re
+def megabytes(figure): return int(re.search(figure + r":\\s+(\\d+)", open("/proc/self/status").read())[1]) / 1000
+fitted = anndata.read_h5ad("fitted.h5ad")
+rows = numpy.arange(60_000) % fitted.n_obs
+cells = anndata.AnnData(fitted.X[rows], fitted.obs[["batch"]].iloc[rows].reset_index(drop=True).rename(str), fitted.var[[]])
+x = cells.X
+x.data, x.indices, x.indptr = x.data.astype("{values}"), x.indices.astype("{indices}"), x.indptr.astype("{indices}")
+open("/proc/self/clear_refs", "w").write("5")
+before = megabytes("VmRSS")
+result = limpid.apply(fitted, cells, "batch", threads=2)
+print(megabytes("VmHWM") - before, result.X.nnz * 8e-6, result.layers["denoised_counts"].nbytes * 1e-6)
+"""
+    growth, counts, layer = map(float, python(code, cwd=tmp_path).stdout.split())
+    print(growth, counts, layer)
+    assert growth < counts + layer + 0.8 * min(counts, layer)
