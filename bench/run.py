@@ -204,14 +204,18 @@ def rows(b: Bench) -> dict[str, tuple[str, str, Callable[[], tuple[Cost, Cost | 
     }
 
 
+def add_options(parser: argparse.ArgumentParser, program: str | Path) -> None:
+    parser.add_argument("--limpid", type=Path, default=program)
+    parser.add_argument("--data", type=Path, default=os.environ.get("LIMPID_DATA", "."))
+    parser.add_argument("--scratch", type=Path, default=HERE.parent / "build" / "bench-data", help="needs 40 GB")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", help="default: all")
-    parser.add_argument("--limpid", type=Path, default=HERE.parent / "build" / "limpid")
-    parser.add_argument("--data", type=Path, default=os.environ.get("LIMPID_DATA", "."))
     parser.add_argument("--cardec-python", type=Path)
-    parser.add_argument("--scratch", type=Path, default=HERE.parent / "build" / "bench-data", help="needs 40 GB")
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    add_options(parser, program=HERE.parent / "build" / "limpid")
     arguments = parser.parse_args()
     table = rows(Bench(arguments))
     if unknown := set(arguments.rows) - set(table):

@@ -6,12 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import anndata as ad
+import limpid
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
-
-import limpid
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "tests" / "python"))  # for generated.py

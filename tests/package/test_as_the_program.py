@@ -4,13 +4,12 @@ import os
 from pathlib import Path
 
 import anndata as ad
+import limpid
 import numpy as np
 import pandas as pd
 import pytest
 from conftest import QUICK, assert_same_result, program
 from generated import GENES, annotated
-
-import limpid
 
 EMBEDDING = {"embedding_only": True, "clusters": 2, "variable_genes": 50}
 
@@ -59,7 +58,7 @@ def test_apply_and_decode_take_the_results_of_either(clean, fitted, by_program):
     reference.uns["cell_type_colors"] = ["#111111", "#222222", "#333333"]
     placed = by_program("apply", {"reference": reference, "later": clean}, transfer="cell_type")
     assert_same_result(limpid.apply(reference, {"later": clean}, transfer="cell_type"), placed)
-    assert (placed.obs["predicted"] == placed.obs["cell_type"]).mean() > 0.9
+    assert (placed.obs["predicted"].astype(str) == placed.obs["cell_type"].astype(str)).mean() > 0.9
 
     keywords = {"genes": list(clean.var_names[[5, 2]]), "layers": ["zscores", "counts"]}
     assert_same_result(limpid.decode(placed, **keywords), by_program("decode", {"placed": placed}, **keywords))
@@ -69,7 +68,7 @@ def test_a_saved_result_gives_tables(fitted, tmp_path):
     fitted.copy().write_h5ad(tmp_path / "study.h5ad")
     program("tables", tmp_path / "study.h5ad", "-o", tmp_path, by="cell_type")
     sums = pd.read_csv(tmp_path / "pseudobulk_counts.csv").select_dtypes("number")
-    assert sums.to_numpy().sum() == fitted.X[fitted.obs["qc_pass"] & ~fitted.obs["is_doublet"]].sum(dtype=float)
+    assert sums.to_numpy().sum() == fitted[fitted.obs["qc_pass"] & ~fitted.obs["is_doublet"]].X.sum(dtype=float)
 
 
 def test_the_report_is_the_same_page(swept, by_program, tmp_path):

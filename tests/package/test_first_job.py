@@ -1,10 +1,9 @@
 """The main job, with nothing but the package and what it depends on."""
 
 import anndata as ad
+import limpid
 import pandas as pd
 from conftest import program
-
-import limpid
 
 
 def test_raw_samples_become_clusters_of_their_types(swept, tmp_path):

@@ -4,13 +4,12 @@ import gc
 import threading
 
 import anndata as ad
+import limpid
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
 from conftest import QUICK, SLOTS, assert_equal, assert_same_result
-
-import limpid
 
 
 def with_types(matrix, values, indices):

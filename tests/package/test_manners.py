@@ -6,11 +6,10 @@ import re
 import warnings
 
 import anndata as ad
+import limpid
 import numpy as np
 import pytest
 from conftest import QUICK, program, python
-
-import limpid
 
 
 def changed(adata, change):
@@ -119,9 +118,9 @@ def test_a_type_checker_knows_the_keywords(tmp_path):
     assert re.findall(r"use.py:(\d+): error", said) == ["4", "5"], said
 
 
-def test_a_report_shows_in_a_notebook_and_keeps_names_as_text(swept):
+def test_a_report_shows_in_a_notebook_and_keeps_names_as_text(clean):
     name = '"><script>alert(1)</script>'
-    report = limpid.report({name: sample for sample in swept.values()})
+    report = limpid.report({name: clean})
     frame = re.fullmatch(r'<iframe [^>]*sandbox[^>]* srcdoc="([^"<>]*)"></iframe>', report._repr_html_())
     assert html.unescape(frame[1]) == report.html
     assert "<script" not in report.html and name in html.unescape(report.html)

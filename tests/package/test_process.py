@@ -1,19 +1,23 @@
 """The package among the threads, signals, libraries and memory of a process."""
 
+import ctypes
 import io
 import multiprocessing
 import os
+import re
 import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import anndata as ad
+import limpid
+import numpy as np
 import pytest
+import scipy.sparse as sp
 import threadpoolctl
 from conftest import assert_same_result, python
-
-import limpid
 from limpid import _running
 
 LONG = {"method": "published", "published_tolerance": 0, "published_iterations": 10**6}  # some minutes
@@ -86,23 +90,28 @@ print(result.X.sum())
     assert float(python(code, cwd=tmp_path).stdout) == limpid.sweep(raw, cells=clean).X.sum()
 
 
-@pytest.mark.parametrize("values, indices", [("f4", "i4"), ("f8", "i8")])
-def test_no_matrix_is_copied_on_its_way_in_or_out(clean, fitted, tmp_path, values, indices):
-    """A layer of a quarter of a gigabyte comes out, and a copy of it or of the counts would show in the peak."""
-    fitted.copy().write_h5ad(tmp_path / "fitted.h5ad")
-    code = f"""
-import anndata, limpid, numpy, pandas, re
-def megabytes(figure): return int(re.search(figure + r":\\s+(\\d+)", open("/proc/self/status").read())[1]) / 1000
-fitted = anndata.read_h5ad("fitted.h5ad")
-rows = numpy.arange(60_000) % fitted.n_obs
-cells = anndata.AnnData(fitted.X[rows], fitted.obs[["batch"]].iloc[rows].reset_index(drop=True).rename(str), fitted.var[[]])
-x = cells.X
-x.data, x.indices, x.indptr = x.data.astype("{values}"), x.indices.astype("{indices}"), x.indptr.astype("{indices}")
-open("/proc/self/clear_refs", "w").write("5")
-before = megabytes("VmRSS")
-result = limpid.apply(fitted, cells, "batch", threads=2)
-print(megabytes("VmHWM") - before, result.X.nnz * 8e-6, result.layers["denoised_counts"].nbytes * 1e-6)
-"""
-    growth, counts, layer = map(float, python(code, cwd=tmp_path).stdout.split())
-    print(growth, counts, layer)
-    assert growth < counts + layer + 0.8 * min(counts, layer)
+def megabytes(figure):
+    return int(re.findall(rf"{figure}:\s+(\d+)", Path("/proc/self/status").read_text())[0]) / 1000
+
+
+def with_its_peak(call):
+    """The result, and the megabytes by which the process grew on the way."""
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")  # forgets earlier peaks
+    before = megabytes("VmRSS")
+    return call(), megabytes("VmHWM") - before
+
+
+def test_no_matrix_is_copied_on_its_way_in_or_out(fitted):
+    rows = np.arange(20_000) % fitted.n_obs
+    obs = {name: fitted.obs[name].values[rows] for name in ("batch", "size_factor")}
+    counts = sp.csr_matrix(fitted.X[rows].toarray() + 1)
+    cells = ad.AnnData(counts, obs, fitted.var, fitted.uns, obsm={"X_cardec_lvg": fitted.obsm["X_cardec_lvg"][rows]})
+    of_counts = counts.nnz * 8e-6
+
+    _, peak = with_its_peak(lambda: limpid.decode(cells, cells.var_names, threads=2))
+    assert peak < 1.5 * of_counts + of_counts / 2  # X and a dense layer, and room for half of X
+    for values, indices in (("f4", "i4"), ("f8", "i8")):
+        cells.X.data, cells.X.indices = cells.X.data.astype(values), cells.X.indices.astype(indices)
+        _, peak = with_its_peak(lambda: limpid.decode(cells, cells.var_names[0], threads=2))
+        assert peak < of_counts / 2

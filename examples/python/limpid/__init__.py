@@ -7,7 +7,7 @@ values that the `limpid` command of its name writes. `report` draws what they fo
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from anndata import AnnData
 
@@ -18,9 +18,9 @@ from ._report import Report
 __all__ = ["LimpidWarning", "Report", "apply", "decode", "integrate", "report", "sweep"]
 __version__: str = _core.version
 
-_Inputs = AnnData | Iterable[AnnData] | Mapping[Any, AnnData]
-_Names = str | Iterable[str]
-_Path = str | os.PathLike[str]
+_Inputs: TypeAlias = AnnData | Iterable[AnnData] | Mapping[Any, AnnData]
+_Names: TypeAlias = str | Iterable[str]
+_Path: TypeAlias = str | os.PathLike[str]
 
 
 @_keywords.documented

@@ -34,7 +34,7 @@ def cells_of(given: Any, adata: AnnData) -> str | Table | Column | None:
             raise ValueError(f"cells names the column {given!r}, which must hold True and False")
         given = adata.obs[given]
     if given is None or isinstance(given, str | os.PathLike):
-        return given and os.fspath(given)
+        return os.fspath(given) if given else None
     if isinstance(given, AnnData):
         return table_of(given.obs)
     values = pd.Series(list(given) if isinstance(given, set | frozenset) else given)
@@ -51,6 +51,6 @@ def cells_of(given: Any, adata: AnnData) -> str | Table | Column | None:
 
 def labels_of(given: Any, adata: AnnData) -> str | Table | Column | None:
     if given is None or isinstance(given, str | os.PathLike):
-        return given and os.fspath(given)
+        return os.fspath(given) if given else None
     values = pd.Series(dict(given) if isinstance(given, Mapping) else given)
     return _table_of(values, "celltype") if _is_by_barcode(values, adata) else _of_each(values, "labels", adata)

@@ -21,7 +21,7 @@ DESCRIPTIONS = {
 
 
 def documented(function: Function) -> Function:
-    """Spells out `**tuning` in the signature, and ends the docstring's parameters with the shared and those keywords."""
+    """Spells out `**tuning` in the signature, and adds those keywords and the shared ones to the docstring."""
     signature = inspect.signature(function)
     parameters = [own for own in signature.parameters.values() if own.kind != own.VAR_KEYWORD]
     described = [(name, meaning) for name, meaning in DESCRIPTIONS.items() if name in signature.parameters]

@@ -64,7 +64,7 @@ def _sparse_whole(parts: list[Part], shape: list[int]) -> Any:
     places = np.concatenate([part.rows[part.rows >= 0] for part in parts])
     if (np.diff(places) < 0).any():
         whole = whole[np.argsort(places)]
-    lengths = np.zeros(shape[0] + 1, np.int64)
+    lengths: Any = np.zeros(shape[0] + 1, np.int64)
     lengths[np.sort(places) + 1] = np.diff(whole.indptr)
     whole = csr_of(whole.data, whole.indices, np.cumsum(lengths), shape)
     whole.sort_indices()

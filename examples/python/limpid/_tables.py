@@ -57,7 +57,8 @@ def _column_of_categories(categorical: Any) -> Column | None:
 
 def column_of(given: Any) -> Column | None:
     """None for what a Column cannot hold, such as dates."""
-    if not isinstance(given, np.ndarray | pd.Series | pd.Index) or given.ndim == 0 or 0 in given.shape[1:]:
+    is_array = isinstance(given, np.ndarray | pd.Series | pd.Index)
+    if not is_array or given.ndim == 0 or 0 in given.shape[1:]:
         return None
     dtype = given.dtype
     if isinstance(dtype, pd.CategoricalDtype):

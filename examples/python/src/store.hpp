@@ -115,6 +115,7 @@ struct Store {
     }
 
     static std::string storable(Name name) { return name; }
+    static bool can_hold_more(const Node& node) { return is_dict(node); }
     static Node new_dict() {
         return with_gil([] { return Node(nb::dict()); });
     }

@@ -14,6 +14,7 @@
 #include <limpid/cluster/partition.hpp>
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/core/random.hpp>
+#include <limpid/core/stop.hpp>
 #include <limpid/graph/graph.hpp>
 
 namespace limpid::detail {
@@ -90,7 +91,10 @@ private:
 /// A partition of connected parts that is nested in `communities`.
 inline Partition knit_parts(const Graph& graph, const Partition& communities, double resolution, Random& random) {
     Parts parts(graph, communities, resolution);
-    for (const auto node : random.permutation(graph.n_nodes())) parts.join_best(node);
+    for (const auto node : random.permutation(graph.n_nodes())) {
+        stop_if_asked();
+        parts.join_best(node);
+    }
     return numbered_by_size(parts.labels());
 }
 

@@ -18,6 +18,7 @@
 #include <limpid/core/csr.hpp>
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/core/random.hpp>
+#include <limpid/core/stop.hpp>
 #include <limpid/graph/graph.hpp>
 
 namespace limpid::detail {
@@ -173,6 +174,7 @@ inline Partition move_nodes(const Graph& graph, std::vector<std::uint32_t> label
     Communities communities(graph, std::move(labels), resolution, moves);
     NodeQueue queue(random.permutation(graph.n_nodes()));
     while (!queue.empty()) {
+        stop_if_asked();
         const std::uint32_t node = queue.pop();
         const bool moved = communities.move_to_best(node);
         if (!moved) continue;
@@ -188,6 +190,7 @@ inline Graph merge_nodes(const Graph& graph, const Partition& partition) {
     Csr<float> merged{.width = partition.count};
     CommunityLinks links(partition.count);
     for (const auto& members : members_by_label(partition.labels, partition.count)) {
+        stop_if_asked();
         for (const auto node : members) links.add_edges(graph, node, partition.labels, CommunityLinks::Loops::counted);
         for (const auto other : links.reached()) merged.push(other, static_cast<float>(links.weight_into(other)));
         merged.end_cell();

@@ -105,6 +105,7 @@ concept AnnDataStore = AnnDataSources<Store> &&
              const Column& column, const DenseLayer& layer, const WholeMatrix& whole, const ProgressCallback& progress,
              const MoreColumns<Node>& more, const Json& object) {
     { store.storable(name) } -> std::same_as<std::string>;  // the nearest name that an element can have
+    { store.can_hold_more(node) } -> std::same_as<bool>;    // of an element that was written
     { store.make_dict(node, name) } -> std::same_as<Node>;
     { store.make_raw(node) } -> std::same_as<Node>;
     store.remove(node, name);

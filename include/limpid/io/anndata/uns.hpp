@@ -158,7 +158,7 @@ private:
         Node dict = uns;
         for (std::string key : path) {
             key = store_.storable(key);
-            while (dict.has(key) && !store_.is_dict(dict[key])) key += "_input";
+            while (dict.has(key) && !store_.can_hold_more(dict[key])) key += "_input";
             dict = placer_.dict_in(dict, key);
         }
         const Target<Node> target = placer_.free_target(dict, aside.keys.back(), aside.title);

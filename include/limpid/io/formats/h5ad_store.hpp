@@ -64,6 +64,7 @@ struct H5adStore {
     static void check_nesting(const Node& node) { h5::check_nesting(node); }
 
     static std::string storable(Name name) { return io::storable(name); }
+    static bool can_hold_more(const Node& node) { return !node.is_dataset(); }
     static Node make_dict(const Node& parent, Name name) {
         return detail::create_element(parent, name, detail::encoding::dict);
     }
