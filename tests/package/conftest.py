@@ -36,7 +36,7 @@ def program(*arguments, status=0, **keywords):
 
 def python(code, *arguments, **options):
     done = subprocess.run(
-        [sys.executable, "-c", code, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
+        [sys.executable, "-c", code, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options
     )
     assert done.returncode == 0, done.stderr
     return done

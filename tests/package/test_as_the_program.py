@@ -100,7 +100,7 @@ def test_unlike_inputs_are_joined_alike(saved, by_program):
     second = second[:, np.random.default_rng(0).permutation(GENES)[:100]].copy()
     second.X = first[:, second.var_names].X.copy()
     first.obs = first.obs.drop(columns=["i8", "bool", "complex"])
-    del first.layers["csr"], second.obsm["dense"], second.obs["complex"]
+    del first.layers["csr"], second.obsm["dense"], second.obs["complex"], second.var["complex"]
     inputs = {"a": saved(first), "b": saved(second)}
     with pytest.warns(limpid.LimpidWarning, match="inputs_differ"):
         found = limpid.integrate(inputs, **EMBEDDING)

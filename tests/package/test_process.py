@@ -16,7 +16,6 @@ import limpid
 import numpy as np
 import pytest
 import scipy.sparse as sp
-import threadpoolctl
 from conftest import assert_same_result, python
 from limpid import _running
 
@@ -50,15 +49,19 @@ def test_jobs_run_side_by_side_and_on_any_number_of_threads(raw, clean):
             assert_same_result(result, clean)
 
 
-def test_no_thread_and_no_setting_outlasts_a_call(raw, clean):
-    def state():
-        return len(list(Path("/proc/self/task").iterdir())), threadpoolctl.threadpool_info()
-
-    with threadpoolctl.threadpool_limits(2):
-        before = state()
-        limpid.sweep(raw, threads=1)
-        limpid.sweep(raw)
-        assert state() == before
+def test_no_thread_and_no_setting_outlasts_a_call(raw, tmp_path):
+    """In a new process, where no earlier call has left a thread. One that was joined is listed for a moment longer."""
+    raw.copy().write_h5ad(tmp_path / "raw.h5ad")
+    code = """
+import anndata, limpid, os, threadpoolctl, time
+raw = anndata.read_h5ad("raw.h5ad")
+threads, settings = os.listdir("/proc/self/task"), threadpoolctl.threadpool_info()
+limpid.sweep(raw, threads=2)
+assert threadpoolctl.threadpool_info() == settings
+while os.listdir("/proc/self/task") != threads:
+    time.sleep(0.01)
+"""
+    python(code, cwd=tmp_path)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
