@@ -101,6 +101,8 @@ def test_unlike_inputs_are_joined_alike(saved, by_program):
     second.X = first[:, second.var_names].X.copy()
     first.obs = first.obs.drop(columns=["i8", "bool", "complex"])
     del first.layers["csr"], second.obsm["dense"], second.obs["complex"], second.var["complex"]
+    first.obsp, second.obsp = ({"csc": own.obsp["csc"].astype(dtype)} for own, dtype in ((first, "u1"), (second, "i2")))
+    first.layers["dense"], second.layers["dense"] = first.X.toarray(), second.X.toarray().astype("i4")
     inputs = {"a": saved(first), "b": saved(second)}
     with pytest.warns(limpid.LimpidWarning, match="inputs_differ"):
         found = limpid.integrate(inputs, **EMBEDDING)

@@ -72,8 +72,9 @@ inline io::Column column_from(nb::handle given, std::string name) {
         nb::isinstance<nb::list>(values) ? io::Column{"", strings_from(values)} : column_of_numbers(values);
     column.name = std::move(name);
     if (const nb::object codes = given.attr("codes"); !codes.is_none()) column.codes = vector_of<std::int32_t>(codes);
-    if (const nb::object mask = given.attr("missing"); !mask.is_none())
+    if (const nb::object mask = given.attr("missing"); !mask.is_none()) {
         column.missing = vector_of<std::uint8_t, bool>(mask);
+    }
     column.row_shape = nb::cast<std::vector<std::size_t>>(given.attr("row_shape"));
     column.ordered = nb::cast<bool>(given.attr("ordered"));
     column.stored.na_value = nb::cast<std::string>(given.attr("na_value"));

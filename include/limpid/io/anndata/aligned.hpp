@@ -97,8 +97,9 @@ public:
         expect(is_traced(slot.rows) && is_traced(slot.columns), "{}", not_traced);
         const Part& first = parts[0];
         const auto write_as_annotation = [&](const Node& node) { return write_annotation(node, first, target); };
-        if (slot.rows == Axis::genes && slot.columns == Axis::other && read_part(store_, first, write_as_annotation))
+        if (slot.rows == Axis::genes && slot.columns == Axis::other && read_part(store_, first, write_as_annotation)) {
             return;
+        }
         expect(first.field.empty(), "limpid cannot read its encoding");
         if (std::ranges::all_of(parts, [&](const Part& part) { return shape_of(part, slot).has_value(); })) {
             write_as_matrix(slot, parts, target);

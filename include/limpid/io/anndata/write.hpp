@@ -25,7 +25,11 @@ public:
 
     /// It borrows all.
     AnnDataWriter(const Placer<Store>& placer, const Node& root, const Dataset& data, const ProgressCallback& progress)
-        : placer_(placer), root_(root), data_(data), progress_(progress) {}
+        : placer_(placer),
+          root_(root),
+          data_(data),
+          progress_(progress),
+          carrier_(placer, data.origins, data.obs.size(), data.var, progress) {}
 
     void write(const Extras& extras, const RecordMaker& record) const {
         const Strings barcodes = made_unique(data_.obs.index);
@@ -40,8 +44,9 @@ public:
         for (const Slot& slot : {slot::layers, slot::obsm, slot::obsp, slot::varm, slot::varp}) {
             carrier_.carry_into_dict(slot, root_);
         }
-        for (const Namesakes& raw : elements_in(data_.origins, ""))
+        for (const Namesakes& raw : elements_in(data_.origins, "")) {
             carry_raw(placer_, data_, raw.parts, root_, progress_);
+        }
         write_uns(extras, record);
     }
 
@@ -75,8 +80,9 @@ private:
             return placer_.free_target(obsm, name, element_title("obsm", name)).name;
         };
         for (const Column& array : data_.obsm.columns) store_.write_column(obsm, free_name(array.name), array);
-        for (const auto& [name, table] : data_.obsm_tables)
+        for (const auto& [name, table] : data_.obsm_tables) {
             store_.write_table(obsm, free_name(name), table, barcodes, {});
+        }
     }
 
     void write_varm() const {
@@ -111,7 +117,7 @@ private:
     const Node& root_;
     const Dataset& data_;
     const ProgressCallback& progress_;
-    Carrier<Store> carrier_{placer_, data_.origins, data_.obs.size(), data_.var, progress_};
+    Carrier<Store> carrier_;
 };
 
 }  // namespace detail
