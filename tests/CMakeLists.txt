@@ -28,38 +28,54 @@ function(limpid_test_headers name library optimisation)
   target_precompile_headers(${name} PRIVATE ${limpid_precompiled_headers} ${ARGN})
 endfunction()
 
-# One program from the named folders, compiled as one unit.
-function(limpid_test_program name headers)
+# The tests of the named folders, compiled as one unit.
+function(limpid_test_unit name headers)
   foreach(folder ${ARGN})
     file(GLOB in_folder CONFIGURE_DEPENDS ${folder}/*.cpp ${CMAKE_CURRENT_BINARY_DIR}/${folder}/*.cpp)
     list(APPEND sources ${in_folder})
   endforeach()
-  limpid_executable(test_${name} "${headers};test_settings;test_main" ${sources})
-  set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  target_precompile_headers(test_${name} REUSE_FROM ${headers})
-  add_test(NAME ${name} COMMAND test_${name})
+  add_library(${name}_tests OBJECT ${sources})
+  target_link_libraries(${name}_tests PUBLIC ${headers} test_settings)
+  set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_precompile_headers(${name}_tests REUSE_FROM ${headers})
+  limpid_warnings(${name}_tests)
 endfunction()
 
-# A program for each folder, which is quickest to build again. A unity build makes one of the whole group, so that the
-# templates its folders share are compiled once. Names in a group must not clash.
+# A program for each folder, which is quickest to build again. A unity build makes one unit of the whole group, so that
+# the templates its folders share are compiled once. Names in a group must not clash.
 function(limpid_tests group headers)
   if(CMAKE_UNITY_BUILD)
-    limpid_test_program(${group} ${headers} ${ARGN})
+    limpid_test_unit(${group} ${headers} ${ARGN})
+    target_link_libraries(test_all PRIVATE ${group}_tests)
+    list(JOIN ARGN "/*,*/tests/" folders)
+    add_test(NAME ${group} COMMAND test_all --source-file=*/tests/${folders}/*)
+    set_tests_properties(${group} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
     return()
   endif()
   foreach(folder ${ARGN})
-    limpid_test_program(${folder} ${headers} ${folder})
+    limpid_test_unit(${folder} ${headers} ${folder})
+    limpid_executable(test_${folder} "test_main;${folder}_tests")
+    add_test(NAME ${folder} COMMAND test_${folder})
   endforeach()
 endfunction()
 
+# The groups of a unity build share one program, with the compiled jobs if they are built. The linker keeps the first
+# copy of each function, so the unoptimised group runs the optimised methods of what comes before it.
+if(CMAKE_UNITY_BUILD)
+  limpid_executable(test_all test_main)
+  if(TARGET limpid_jobs)
+    target_link_libraries(test_all PRIVATE limpid_jobs)
+    set(compiled_jobs ${PROJECT_SOURCE_DIR}/examples/jobs/jobs.hpp)
+  endif()
+endif()
+
 limpid_test_headers(methods_headers limpid::limpid -O1)
-limpid_tests(methods methods_headers guide cardec correct doublets sweep)  # the guide first, to see only what it includes
-limpid_tests(parts methods_headers cluster core graph markers metrics nn preprocess quality simulate transfer)
+limpid_tests(methods methods_headers guide  # first, to see only what it includes
+             cardec cluster core correct doublets graph markers metrics nn preprocess quality simulate sweep transfer)
 if(TARGET limpid::io)
   # These have much code and little to compute, so optimising them would cost more than it saved.
-  limpid_test_headers(files_headers limpid::io -O0 <fmt/format.h> <nlohmann/json.hpp>)
-  limpid_tests(jobs files_headers pipeline study)
-  limpid_tests(files files_headers dataset io report)
+  limpid_test_headers(jobs_headers limpid::io -O0 <fmt/format.h> <nlohmann/json.hpp> ${compiled_jobs})
+  limpid_tests(jobs jobs_headers dataset io pipeline report study)
 endif()
 
 option(LIMPID_FUZZ "Build the parsers' fuzzer with clang's libFuzzer" OFF)

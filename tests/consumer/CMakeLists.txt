@@ -10,7 +10,7 @@ else()
   find_package(limpid 0.1 REQUIRED COMPONENTS io)  # an earlier version than the installed one
 endif()
 
-foreach(unwanted limpid_program test_core example_mlp bench_kernels)
+foreach(unwanted limpid_program limpid_jobs test_core example_mlp bench_kernels)
   if(TARGET ${unwanted})
     message(FATAL_ERROR "limpid gave its consumer the target ${unwanted}")
   endif()

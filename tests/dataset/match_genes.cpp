@@ -7,7 +7,7 @@ namespace {
 using namespace limpid;
 using Places = std::vector<std::uint32_t>;
 
-const io::GeneNames reference{{"ENSG1.4", "ENSG2.1", "ENSG3.1"}, {"A", "B", "C"}};
+const io::GeneNames known_genes{{"ENSG1.4", "ENSG2.1", "ENSG3.1"}, {"A", "B", "C"}};
 
 }  // namespace
 
@@ -18,19 +18,19 @@ TEST_CASE("only Ensembl's versions are dropped") {
 }
 
 TEST_CASE("ids of one kind overrule symbols") {
-    CHECK(io::match_genes({{"ENSG2", "ENSG1", "ENSG9"}, {"Bee", "A", "C"}}, reference) == Places{1, 0, no_column});
+    CHECK(io::match_genes({{"ENSG2", "ENSG1", "ENSG9"}, {"Bee", "A", "C"}}, known_genes) == Places{1, 0, no_column});
 }
 
 TEST_CASE("symbols match where ids are absent or of another kind") {
-    CHECK(io::match_genes({{"ENSG2", "ENSG1", "C"}, {"B", "A", "C"}}, reference) == Places{1, 0, 2});
-    CHECK(io::match_genes({{"7157", "60"}, {"C", "A"}}, reference) == Places{2, 0});
+    CHECK(io::match_genes({{"ENSG2", "ENSG1", "C"}, {"B", "A", "C"}}, known_genes) == Places{1, 0, 2});
+    CHECK(io::match_genes({{"7157", "60"}, {"C", "A"}}, known_genes) == Places{2, 0});
 }
 
 TEST_CASE("no gene is matched twice, and a repeated name only in an identical list") {
-    CHECK(io::match_genes({{"ENSG1", "A"}, {"Ay", "A"}}, reference) == Places{0, no_column});
+    CHECK(io::match_genes({{"ENSG1", "A"}, {"Ay", "A"}}, known_genes) == Places{0, no_column});
     const io::GeneNames repeats{{"A", "A", "B"}, {"A", "A", "B"}};
-    CHECK(io::match_genes(repeats, reference) == Places{no_column, no_column, 1});
-    CHECK(io::match_genes(reference, repeats) == Places{no_column, 2, no_column});
+    CHECK(io::match_genes(repeats, known_genes) == Places{no_column, no_column, 1});
+    CHECK(io::match_genes(known_genes, repeats) == Places{no_column, 2, no_column});
     CHECK(io::match_genes(repeats, repeats) == Places{0, 1, 2});
 }
 
