@@ -9,7 +9,7 @@ dependencies:
   - ninja
   - pkg-config
   - git
-  - python
+  - python=3.13
   - pip
   - xtensor
   - xtensor-blas

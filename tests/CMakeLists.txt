@@ -62,11 +62,7 @@ endfunction()
 # The groups of a unity build share one program, with the compiled jobs if they are built. The linker keeps the first
 # copy of each function, so the unoptimised group runs the optimised methods of what comes before it.
 if(CMAKE_UNITY_BUILD)
-  limpid_executable(test_all test_main)
-  if(TARGET limpid_jobs)
-    target_link_libraries(test_all PRIVATE limpid_jobs)
-    set(compiled_jobs ${PROJECT_SOURCE_DIR}/examples/jobs/jobs.hpp)
-  endif()
+  limpid_executable(test_all "test_main;$<TARGET_NAME_IF_EXISTS:limpid_jobs>")
 endif()
 
 limpid_test_headers(methods_headers limpid::limpid -O1)
@@ -74,8 +70,12 @@ limpid_tests(methods methods_headers guide  # first, to see only what it include
              cardec cluster core correct doublets graph markers metrics nn preprocess quality simulate sweep transfer)
 if(TARGET limpid::io)
   # These have much code and little to compute, so optimising them would cost more than it saved.
-  limpid_test_headers(jobs_headers limpid::io -O0 <fmt/format.h> <nlohmann/json.hpp> ${compiled_jobs})
+  limpid_test_headers(jobs_headers limpid::io -O0 <fmt/format.h> <nlohmann/json.hpp>)
   limpid_tests(jobs jobs_headers dataset io pipeline report study)
+endif()
+if(CMAKE_UNITY_BUILD AND TARGET limpid_jobs)  # not as a flag, which would come before the precompiled headers
+  set_target_properties(jobs_tests PROPERTIES UNITY_BUILD_CODE_BEFORE_INCLUDE
+                                              "#include \"${PROJECT_SOURCE_DIR}/examples/jobs/jobs.hpp\"")
 endif()
 
 option(LIMPID_FUZZ "Build the parsers' fuzzer with clang's libFuzzer" OFF)
