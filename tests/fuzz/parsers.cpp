@@ -30,7 +30,7 @@ struct Pieces {
     }
 };
 
-void matrix_market(std::string_view text) {
+void sparse(std::string_view text) {
     Pieces pieces{text};
     const io::detail::MatrixShape shape{.cells = 3, .genes = 2, .cells_in_rows = false};
     io::describe(AnyCounts(io::detail::parse_matrix_market(pieces, shape, {.memory = memory})));
@@ -75,7 +75,7 @@ void model(std::string_view text) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     static const std::map<std::string, void (*)(std::string_view)> parsers{
-        {"matrix_market", matrix_market}, {"dense", dense}, {"tables", tables}, {"model", model}};
+        {"matrix_market", sparse}, {"dense", dense}, {"tables", tables}, {"model", model}};
     static const auto parse = parsers.at(std::getenv("LIMPID_FUZZ"));
     static tbb::task_arena one_thread(1);
     try {
