@@ -4,6 +4,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS src/module.cpp)
 target_link_libraries(_core PRIVATE limpid_jobs limpid_program_headers)
+target_compile_definitions(_core PRIVATE LIMPID_NO_FORK)  # other threads may be in numpy's OpenBLAS
 limpid_warnings(_core)
 
 # Hidden visibility alone would leave the standard library's templates exported, to be mixed with other modules' copies.

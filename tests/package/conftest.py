@@ -1,5 +1,6 @@
 """These tests use the installed package, and hold it to the program that came with it."""
 
+import re
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -70,7 +71,11 @@ def assert_same_result(found, expected):
 
 
 def _without_paths(uns):
-    record = dict(uns["limpid"], summary="", warnings=dict.fromkeys(uns["limpid"]["warnings"], ""))
+    def without_paths(text):
+        return re.sub(r"""/[^ "]+\.(h5ad|txt|csv)|adata(\[[^]]*\])?|(?<=:")(cells|labels|fitted)(?=")""", "", text)
+
+    record = dict(uns["limpid"], summary=without_paths(uns["limpid"]["summary"]))
+    record["warnings"] = {code: without_paths(message) for code, message in record["warnings"].items()}
     record["options"] = dict(record["options"], cells="", fitted="", labels="")
     return dict(uns, limpid=record)
 

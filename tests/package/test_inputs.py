@@ -1,7 +1,7 @@
 """The forms that an AnnData and the lists of its barcodes may have."""
 
 import gc
-import threading
+import multiprocessing
 
 import anndata as ad
 import limpid
@@ -50,6 +50,7 @@ FORMS = {
     "csc of int64": lambda x: with_types(x.tocsc(), "i8", "i8"),
     "dense": lambda x: x.toarray().astype(">i4"),
     "dense by column": lambda x: np.asfortranarray(x.toarray()),
+    "field of records": lambda x: np.rec.fromarrays([x.toarray() > 0, x.toarray()])["f1"],
     "dense with strides": lambda x: x[::-1].toarray()[::-1],
 }
 
@@ -68,7 +69,9 @@ def test_views_and_backed_files(raw, clean, tmp_path):
     assert_equal(limpid.sweep(view).X, clean.X)
     assert view.is_view
     raw.copy().write_h5ad(tmp_path / "raw.h5ad")
-    assert_same_result(limpid.sweep(ad.read_h5ad(tmp_path / "raw.h5ad", backed="r")), clean)
+    backed = ad.read_h5ad(tmp_path / "raw.h5ad", backed="r")
+    assert_same_result(limpid.sweep(backed), clean)
+    assert backed.file.is_open
 
 
 def test_a_result_shares_nothing_with_its_input(clean):
@@ -103,14 +106,16 @@ def test_what_no_file_could_hold_is_kept(raw):
     given.obs["CD4/CD8"] = rows
     given.obsm["dates"] = given.obs[["day"]]
     given.layers["a/b"] = given.X
-    given.uns.update(by_number={1: "one"}, lock=threading.Lock())
+    given.obsm["dummies"] = pd.get_dummies(given.obs["bin"].astype(str), sparse=True)
+    given.uns.update(by_number={1: "one"}, lock=multiprocessing.Lock(), de={"a": {"b": 2}, "a/b": 1})
     with pytest.warns(limpid.LimpidWarning, match=r"\[not_carried\].*uns\['lock'\]"):
         result = limpid.sweep(given)
     cells = given.obs.loc[result.obs_names]
     assert_equal(result.obs[["day", "bin", "CD4/CD8"]], cells[["day", "bin", "CD4/CD8"]])
     assert_equal(result.obsm["dates"], cells[["day"]])
     assert_equal(result.layers["a/b"], result.layers["raw"])
-    assert result.uns["by_number"] == {1: "one"}
+    assert_equal(result.obsm["dummies"], given.obsm["dummies"].loc[result.obs_names])
+    assert result.uns["by_number"] == {1: "one"} and result.uns["de"] == given.uns["de"]
     assert limpid.integrate(result, "day", embedding_only=True, **QUICK).obs["batch"].nunique() == 2
 
 
@@ -125,6 +130,8 @@ def test_cells_may_be_given_in_many_ways(raw, clean, by_program, tmp_path):
     masks = ["mine", given.obs["mine"].to_numpy(), given.obs["mine"][::-1]]
     for cells in (barcodes, set(barcodes), clean[20:], tmp_path / "cells.txt", tmp_path / "filtered.h5ad", *masks):
         assert_same_result(limpid.sweep(given, cells=cells), expected)
+    with pytest.raises(ValueError, match="none of its barcodes"):
+        limpid.sweep(given, cells=given.obs["mine"].reset_index(drop=True)[::-1])
     with pytest.warns(limpid.LimpidWarning, match=r"\[unmatched_barcodes\] 1 barcodes of cells"):
         limpid.sweep(given, cells=[*barcodes, "AAAA"])
 
@@ -138,6 +145,25 @@ def test_labels_may_be_given_in_many_ways(raw, clean, by_program, tmp_path):
         found = limpid.sweep(raw, labels=labels)
         assert_equal(found.X, expected.X)
         assert list(found.obs["celltype"]) == list(expected.obs["celltype"])
+    with pytest.warns(limpid.LimpidWarning, match="1 barcodes of labels"):
+        found = limpid.sweep(raw, labels={"unknown": "NA"} | dict.fromkeys(clean.obs_names, "NA"))
+    assert set(found.obs["celltype"]) == {"NA"}
+
+
+def test_an_index_gives_up_the_name_of_a_new_column(clean, tmp_path):
+    given = clean.copy()
+    given.obs_names = given.obs_names.rename("cluster")
+    limpid.integrate(given, embedding_only=True, **QUICK).write_h5ad(tmp_path / "result.h5ad")
+    assert list(ad.read_h5ad(tmp_path / "result.h5ad").obs_names) == list(given.obs_names)
+
+
+def test_entries_of_uns_agree_if_they_would_once_saved(clean):
+    square = np.arange(4).reshape(2, 2)
+    first, second = clean[:120].copy(), clean[120:].copy()
+    first.uns = {"same": square.tolist(), "words": ["a", "bc"], "other": square}
+    second.uns = {"same": square, "words": np.array(["a", "bc"], object), "other": square.view(float)}
+    uns = limpid.integrate([first, second], embedding_only=True, **QUICK).uns
+    assert {"same", "words"} < set(uns) and list(uns["by_input"]["input1"]) == ["other"]
 
 
 def test_a_reference_may_have_been_edited(clean, fitted):

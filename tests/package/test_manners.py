@@ -50,6 +50,7 @@ def test_bad_matrices(raw, clean):
         "indptr does not rise": changed(clean, lambda x: x.indptr.put(1, 10**9)),
         "no barcodes or no features": clean[:0],
         "no matrix 'X'": ad.AnnData(obs=clean.obs),
+        "are masked": ad.AnnData(np.ma.masked_equal(clean.X.toarray(), 1)),
         "real numbers": ad.AnnData(clean.X.astype(complex)),
     }
     for message, adata in faults.items():
@@ -74,6 +75,12 @@ def test_other_mistakes(raw, clean, fitted):
         (ValueError, r"fitted: it holds no model; .* limpid\.integrate\(\)", lambda: limpid.apply(clean, clean)),
         (ValueError, "fitted: it has no gene 'nope'", lambda: limpid.decode(fitted, "nope")),
         (ValueError, "there is no column 'nope'", lambda: limpid.report(fitted, color="nope")),
+        (ValueError, "no longer those of its model", lambda: limpid.report(fitted[:, ::-1])),
+        (ValueError, "color= and inputs= are for", lambda: limpid.report(clean, color="batch")),
+        (ValueError, "takes no / there", lambda: limpid.integrate({"runs/a": clean})),
+        (ValueError, "^run --old/cells.txt: ", lambda: limpid.sweep(raw, cells="run --old/cells.txt")),
+        (TypeError, "clusters must be a number", lambda: limpid.integrate(clean, clusters=True)),
+        (ValueError, "a report is of results of", lambda: limpid.report([])),
         (ValueError, "a report is of results of", lambda: limpid.report(raw)),
     ]:
         with pytest.raises(error, match=message):

@@ -77,15 +77,20 @@ def test_a_forked_child_works_even_if_its_parent_was_at_work(raw, clean):
 
 @pytest.mark.parametrize("imports", ["limpid, h5py, numpy, scipy.linalg", "h5py, scipy.linalg, numpy, limpid"])
 def test_others_blas_and_hdf5_still_work(raw, clean, tmp_path, imports):
-    """The file of cells is read by limpid's own HDF5, while h5py has it open."""
+    """The file of cells is read by limpid's own HDF5, while h5py has it open and numpy's BLAS is at work."""
     raw.copy().write_h5ad(tmp_path / "raw.h5ad")
     clean.copy().write_h5ad(tmp_path / "cells.h5ad", compression="lzf")
     code = f"""
-import {imports}, anndata
+import {imports}, anndata, threading
 square = numpy.random.default_rng(0).random((200, 200))
 with h5py.File("cells.h5ad") as file:
     before = square @ square, scipy.linalg.inv(square), file["X/data"][:]
-    result = limpid.sweep(anndata.read_h5ad("raw.h5ad"), cells="cells.h5ad")
+    done = threading.Event()
+    def multiply():
+        while not done.is_set(): square @ square
+    threading.Thread(target=multiply).start()
+    try: result = limpid.sweep(anndata.read_h5ad("raw.h5ad"), cells="cells.h5ad")
+    finally: done.set()
     assert all(map(numpy.array_equal, before, (square @ square, scipy.linalg.inv(square), file["X/data"][:])))
 result.write_h5ad("result.h5ad", compression="lzf")
 print(result.X.sum())

@@ -17,7 +17,7 @@ def _table_of(values: pd.Series, name: str) -> Table:
 
 def _is_by_barcode(given: Any, adata: AnnData) -> bool:
     """Otherwise its values are in the matrix's order."""
-    if not isinstance(given, pd.Series) or isinstance(given.index, pd.RangeIndex):
+    if not isinstance(given, pd.Series) or given.index.equals(pd.RangeIndex(len(given))):
         return False
     return not given.index.equals(adata.obs_names)
 
@@ -37,6 +37,8 @@ def cells_of(given: Any, adata: AnnData) -> str | Table | Column | None:
         return os.fspath(given) if given else None
     if isinstance(given, AnnData):
         return table_of(given.obs)
+    if isinstance(given, pd.DataFrame):
+        raise TypeError("cells must be one column or the index, and not a DataFrame")
     values = pd.Series(list(given) if isinstance(given, set | frozenset) else given)
     kind = pd.api.types.infer_dtype(values)
     if kind == "boolean" and _is_by_barcode(values, adata):
@@ -52,5 +54,7 @@ def cells_of(given: Any, adata: AnnData) -> str | Table | Column | None:
 def labels_of(given: Any, adata: AnnData) -> str | Table | Column | None:
     if given is None or isinstance(given, str | os.PathLike):
         return os.fspath(given) if given else None
+    if isinstance(given, pd.DataFrame):
+        raise TypeError("labels must be one column, and not a DataFrame")
     values = pd.Series(dict(given) if isinstance(given, Mapping) else given)
     return _table_of(values, "celltype") if _is_by_barcode(values, adata) else _of_each(values, "labels", adata)

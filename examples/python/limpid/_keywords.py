@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from . import _core
+from . import _core, _messages
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,6 +28,7 @@ def documented(function: Function) -> Function:
     for name, default, meaning in _core.tuning.get(function.__name__, []):
         parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default))
         described.append((f"{name} : {type(default).__name__}, default {default}", meaning))
+    _messages.DEFAULTS.update({own.name: own.default for own in parameters})
     entries = "".join(f"\n{name}\n    {meaning}" for name, meaning in described)
     function.__doc__ = (inspect.getdoc(function) or "").replace("\n\nReturns\n", f"{entries}\n\nReturns\n")
     function.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]

@@ -8,24 +8,28 @@ import pandas as pd
 from scipy import sparse
 
 from . import _core
+from ._tables import is_masked
 
 VALUES_PER_BLOCK = 1 << 22  # of a dense matrix; bounds the scratch memory, and the wait for Ctrl-C
 
 
-def _is_plain(dtype: Any) -> bool:
-    """Whether C++ has such numbers."""
-    return bool(dtype.isnative and dtype.char in "?bBhHiIlLqQfd")
+def _is_plain(matrix: Any) -> bool:
+    """Whether C++ has such numbers, and can step from one to the next."""
+    values = matrix.data if sparse.issparse(matrix) else matrix
+    return bool(values.dtype.isnative and values.dtype.char in "?bBhHiIlLqQfd" and values.flags.aligned)
 
 
 def readable(matrix: Any) -> Any:
     """The same matrix, unless C++ cannot read it in place."""
+    if is_masked(matrix):
+        raise ValueError("some values of the matrix are masked; fill them, or drop their cells or genes")
     if not sparse.issparse(matrix):
         matrix = np.asarray(matrix)
     elif matrix.format not in ("csr", "csc"):
         matrix = matrix.tocsr()
     if matrix.ndim != 2 or matrix.dtype.kind not in "biufO":
         raise ValueError(f"the matrix must hold real numbers, and holds {matrix.dtype}")
-    return matrix if _is_plain(matrix.dtype) else matrix.astype(np.float32)
+    return matrix if _is_plain(matrix) else matrix.astype(np.float32)
 
 
 def csr_of(data: Any, indices: Any, indptr: Any, shape: list[int]) -> Any:
@@ -47,6 +51,7 @@ def _stays(places: Any, size: int) -> bool:
 
 def _sparse_rows(part: Part, width: int) -> Any:
     """A part's rows that have a place. They may share its arrays."""
+    _core.stop_if_asked()
     matrix = part.matrix if part.rows.min() >= 0 else part.matrix[part.rows >= 0]
     rows = sparse.csr_matrix(matrix if sparse.issparse(matrix) else readable(matrix))
     if _stays(part.columns, width):
@@ -61,6 +66,7 @@ def _sparse_whole(parts: list[Part], shape: list[int]) -> Any:
     whole = sparse.vstack(blocks, format="csr") if len(blocks) > 1 else blocks[0]
     if sparse.issparse(parts[0].matrix) and np.may_share_memory(whole.data, parts[0].matrix.data):
         whole = whole.copy()
+    _core.stop_if_asked()
     places = np.concatenate([part.rows[part.rows >= 0] for part in parts])
     if (np.diff(places) < 0).any():
         whole = whole[np.argsort(places)]

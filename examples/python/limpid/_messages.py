@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable
 
 FUNCTIONS = ("sweep", "integrate", "apply", "decode")
-SWITCHES = ("one_library", "embedding_only", "umap", "fractional")
+DEFAULTS: dict[str, object] = {}  # of every keyword; _keywords.documented fills it
 
 # Users' own text stands in quotes, and stays as it is. So does a flag that is part of a command in backquotes.
 _NAMES = re.compile(
@@ -26,12 +26,12 @@ class LimpidWarning(UserWarning):
 def _reworded(match: re.Match[str]) -> str:
     if match["function"]:
         return f"limpid.{match['function']}()"
-    if not match["flag"]:
+    keyword = (match["flag"] or "").replace("-", "_")
+    if keyword not in DEFAULTS:
         return match[0]
-    keyword = match["flag"].replace("-", "_")
     if match["value"]:
         return f"{keyword}={match['value']!r}"
-    return f"{keyword}={match['quoted'] or ('True' if keyword in SWITCHES else '')}"
+    return f"{keyword}={match['quoted'] or ('True' if DEFAULTS[keyword] is False else '')}"
 
 
 def in_keywords(message: str) -> str:

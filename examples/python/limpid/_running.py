@@ -2,9 +2,10 @@
 
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
 from tqdm import tqdm
@@ -49,20 +50,31 @@ class _Bar:
             self._line.close()
 
 
+def _fulfil(future: Future[Outcome], work: Callable[[_core.Job], Outcome], job: _core.Job) -> None:
+    try:
+        _running.add(future)
+        future.set_result(work(job))
+    except BaseException as error:
+        future.set_exception(error)
+    finally:
+        _running.discard(future)
+
+
 def run(work: Callable[[_core.Job], Outcome], keywords: dict[str, Any]) -> Outcome:
     """Returns `work(job)`, for a job with those keywords."""
     job = _core.Job(keywords)
     bar = _Bar(keywords["quiet"])
-    with ThreadPoolExecutor(1, "limpid") as thread:
-        try:
-            future = thread.submit(work, job)
-            _running.add(future)
-            future.add_done_callback(_running.discard)
-            while not wait([future], SECONDS_BETWEEN_LOOKS).done:
-                bar.show(*job.stage())
-        finally:
-            job.stop()
-            bar.close()
+    future: Future[Outcome] = Future()
+    thread = threading.Thread(target=_fulfil, args=(future, work, job), name="limpid")
+    try:
+        thread.start()
+        while not wait([future], SECONDS_BETWEEN_LOOKS).done:
+            bar.show(*job.stage())
+    finally:
+        job.stop()
+        bar.close()
+        if thread.is_alive():
+            thread.join()
     try:
         return future.result()
     except ValueError as error:

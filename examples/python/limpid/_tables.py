@@ -55,14 +55,20 @@ def _column_of_categories(categorical: Any) -> Column | None:
     return replace(categories, codes=categorical.codes, missing=None, ordered=bool(categorical.ordered))
 
 
+def is_masked(given: Any) -> bool:
+    return isinstance(given, np.ma.MaskedArray) and bool(np.ma.is_masked(given))
+
+
 def column_of(given: Any) -> Column | None:
     """None for what a Column cannot hold, such as dates."""
     is_array = isinstance(given, np.ndarray | pd.Series | pd.Index)
-    if not is_array or given.ndim == 0 or 0 in given.shape[1:]:
+    if not is_array or given.ndim == 0 or 0 in given.shape[1:] or is_masked(given):
         return None
     dtype = given.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         return _column_of_categories(given.array)
+    if isinstance(dtype, pd.SparseDtype):
+        return None
     if dtype.kind in "OUT":
         are_strings = pd.api.types.infer_dtype(given.ravel() if given.ndim > 1 else given) in ("string", "empty")
         return _column_of_strings(given) if are_strings else None
@@ -110,6 +116,10 @@ def frame_of(columns: dict[str, Any], index: Any, index_name: str) -> pd.DataFra
     return pd.DataFrame(arrays, pd.Index(index, name=None if index_name == UNNAMED_INDEX else index_name))
 
 
+def _text_of(value: Any) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
 def as_saved(frame: pd.DataFrame, groupings: Collection[str] = ()) -> pd.DataFrame:
     """A copy of obs or var as `write_h5ad` would save it, so that a job finds the program's groups in their order.
 
@@ -122,6 +132,6 @@ def as_saved(frame: pd.DataFrame, groupings: Collection[str] = ()) -> pd.DataFra
         if values.dtype == object:
             saved[name] = values.convert_dtypes(convert_string=False)
         if name in groupings and column_of(saved[name]) is None:
-            saved[name] = values.astype(object).map(str, na_action="ignore")
+            saved[name] = values.astype(object).map(_text_of, na_action="ignore")
     AnnData().strings_to_categoricals(saved)
     return saved

@@ -49,17 +49,23 @@ def _slot(elements: Mapping[Any, Any]) -> _Lazy:
     return _Lazy(keys, lambda name: elements[keys[name]])
 
 
+def _loaded(matrix: Any) -> Any:
+    """A backed AnnData's `to_memory` would close its file."""
+    if hasattr(matrix, "to_memory"):
+        return matrix.to_memory()
+    return matrix if sparse.issparse(matrix) else np.asanyarray(matrix)
+
+
 def _root_of(adata: AnnData, groupings: Collection[str]) -> _Lazy:
-    whole = adata.to_memory() if adata.isbacked else adata
     getters: dict[str, Callable[[], Any]] = {
-        "obs": lambda: _tables.as_saved(whole.obs, groupings),
-        "var": lambda: _tables.as_saved(whole.var),
-        **{slot: functools.partial(_slot, getattr(whole, slot)) for slot in SLOTS},
+        "obs": lambda: _tables.as_saved(adata.obs, groupings),
+        "var": lambda: _tables.as_saved(adata.var),
+        **{slot: functools.partial(_slot, getattr(adata, slot)) for slot in SLOTS},
     }
-    if (matrix := whole.X) is not None:
-        getters["X"] = lambda: matrix
-    if (raw := whole.raw) is not None:
-        getters["raw"] = lambda: {"X": raw.X, "var": _tables.as_saved(raw.var), "varm": _slot(raw.varm)}
+    if (matrix := adata.X) is not None:
+        getters["X"] = lambda: _loaded(matrix)
+    if (raw := adata.raw) is not None:
+        getters["raw"] = lambda: _slot({"X": _loaded(raw.X), "var": _tables.as_saved(raw.var), "varm": _slot(raw.varm)})
     return _Lazy(getters, lambda name: getters[name]())
 
 
@@ -67,6 +73,8 @@ def input_of(adata: Any, source: str, groupings: Collection[str] = (), name: str
     """`groupings` are the columns of obs that the job may group cells by."""
     if not isinstance(adata, AnnData):
         raise TypeError(f"{source} must be an AnnData, not {type(adata).__name__}")
+    if "/" in name:
+        raise ValueError(f"{source}: a result names columns after its inputs, and h5ad takes no / there; rename it")
     return Input(source, name, _root_of(adata, groupings))
 
 
@@ -96,11 +104,13 @@ def children(node: Any) -> list[str]:
 
 
 def _keys_to(node: Any, path: str) -> list[str]:
-    """Empty if there is no such element. A key may have a slash in it."""
+    """Empty if there is no such element. A key may have a slash in it, and a user's own dict takes no path."""
     if not isinstance(node, Mapping | pd.DataFrame):
         return []
     if path in node:
         return [path]
+    if not isinstance(node, _Lazy):
+        return []
     for cut in (place for place, letter in enumerate(path) if letter == "/"):
         if path[:cut] in node and (rest := _keys_to(node[path[:cut]], path[cut + 1 :])):
             return [path[:cut], *rest]
@@ -131,27 +141,32 @@ def text(node: Any) -> str | None:
 
 def matrix_shape(node: Any) -> tuple[int, ...] | None:
     has_rows = sparse.issparse(node) or isinstance(node, np.ndarray | pd.Series | pd.DataFrame)
-    return node.shape if has_rows and node.ndim > 0 else None
+    return node.shape if has_rows and node.ndim > 0 and not _tables.is_masked(node) else None
 
 
 def digest(node: Any) -> int:
-    """Equal for a list and an array of the same values, as it is once they are saved."""
+    """Of the types and values that would be saved, so a list is as its array."""
     if sparse.issparse(node):
         rows = node.tocsr()
-        return hash((rows.shape, digest(rows.indptr), digest(rows.indices), digest(rows.data)))
+        return hash((node.format, rows.shape, digest(rows.indptr), digest(rows.indices), digest(rows.data)))
     if isinstance(node, Mapping):
         return hash(frozenset((key, digest(value)) for key, value in node.items()))
     if isinstance(node, pd.DataFrame):
-        return digest({None: node.index.to_numpy()} | {name: values.to_numpy() for name, values in node.items()})
-    if isinstance(node, list | tuple) or (isinstance(node, np.ndarray) and node.dtype.kind in "OUT"):
-        return hash(tuple(map(digest, node if np.iterable(node) else [node[()]])))
-    if isinstance(node, np.ndarray):
-        return hash(tuple(map(digest, node.tolist()))) if node.ndim == 1 else hash((node.shape, node.tobytes()))
-    value = node.item() if isinstance(node, np.generic) else node
+        return hash((digest(node.index), *((name, digest(values)) for name, values in node.items())))
     try:
-        return hash(pickle.dumps(value))
-    except (pickle.PicklingError, AttributeError, TypeError):
-        return id(value)
+        array = np.asarray(node)
+    except ValueError:  # a list of unlike items
+        return hash(tuple(map(digest, node)))
+    if array.dtype.hasobject or array.dtype.kind == "U":
+        return hash((array.shape, *map(_digest_of_object, array.ravel().tolist())))
+    return hash((array.shape, array.dtype, array.tobytes()))
+
+
+def _digest_of_object(item: Any) -> int:
+    try:
+        return hash(item if isinstance(item, str) else pickle.dumps(item))
+    except Exception:  # its class decides which
+        return id(item)
 
 
 def check_nesting(node: Any, outer: tuple[int, ...] = ()) -> None:
@@ -163,4 +178,7 @@ def check_nesting(node: Any, outer: tuple[int, ...] = ()) -> None:
 
 
 def copy_of(node: Any) -> Any:
-    return copy.deepcopy(node)
+    try:
+        return copy.deepcopy(node)
+    except Exception as error:  # its class decides which
+        raise ValueError(f"it cannot be copied: {error}") from error

@@ -63,6 +63,7 @@ public:
     template <class Number>
     void read(const std::string& name, Number& value, double least = 0, double most = cli::largest_tuning_value) const {
         if ((*this)[name].is_none()) return;
+        if (nb::isinstance<nb::bool_>((*this)[name])) refuse(name, "a number");
         double number = 0;
         read_as(name, number, "a number");
         most = std::min(most, static_cast<double>(std::numeric_limits<Number>::max()));

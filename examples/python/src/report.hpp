@@ -79,8 +79,9 @@ inline Page report(Job& job, nb::handle given, nb::handle given_inputs) {
             study::add_sweeps(contents.view->samples, sweeps_among(job, inputs));
         } else {
             contents.samples = sweeps_among(job, results);
-            expect(contents.samples.size() == results.size(),
+            expect(!results.empty() && contents.samples.size() == results.size(),
                    "a report is of results of `limpid sweep`, or of one result of `limpid integrate`");
+            expect(colours.empty() && inputs.empty(), "--color and --inputs are for a result of `limpid integrate`");
         }
         contents.verdict = limpid::report::verdict_of(contents);
         return Page{limpid::report::render(contents), study::lines_of(*contents.verdict)};

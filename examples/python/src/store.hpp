@@ -137,7 +137,9 @@ struct Store {
         for (const io::Column& column : table.columns) write_column(columns, column.name, column);
         if (more) more(columns);
         const io::Column names{.values = index, .stored = table.index_stored};
-        parent.put(name, [&] { return call("_tables", "frame_of", *columns, array_of(names), table.index_name); });
+        parent.put(name, [&] {
+            return call("_tables", "frame_of", *columns, array_of(names), io::name_of_index(table, index));
+        });
     }
     static void write_counts(const Node& parent, Name name, const limpid::AnyCounts& counts,
                              const limpid::ProgressCallback& progress) {
@@ -158,7 +160,7 @@ struct Store {
         parent.put(name, [&] {
             nb::list parts;
             for (const io::PlacedPart& placed : whole.parts) {
-                const Node matrix = open(*placed.part.source)[placed.part.path];
+                const Node matrix = placed.part.within(open(*placed.part.source));
                 parts.append(call("_matrices", "Part", *matrix, places_of(placed.rows), places_of(placed.columns)));
             }
             return call("_matrices", "put_together", parts, whole.shape, whole.mostly_gaps);
@@ -168,7 +170,7 @@ struct Store {
         parent.put(name, [&] { return call("_tree", "copy_of", *element); });
     }
     void copy_entry(const Node& parent, Name name, const io::Part& part) const {
-        copy(parent, name, open(*part.source)[part.path]);
+        copy(parent, name, part.within(open(*part.source)));
     }
 
 private:

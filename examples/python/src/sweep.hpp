@@ -40,16 +40,27 @@ inline study::CellCalls calls_of(const Barcodes& cells, const io::Dataset& data,
     return {pipeline::cells_listed(table, cells.source, data, settings, warnings), cells.source.string()};
 }
 
+/// Each label is matched with a mark before it, so that none passes for a barcode, or for a file's way to write
+/// "missing".
+inline io::Groups labels_by_name(const io::Table& given, const io::Path& source, const io::Dataset& data,
+                                 std::vector<limpid::Warning>& warnings) {
+    std::vector<io::Record> records{{"barcode", "celltype"}};
+    for (std::size_t row = 0; row < given.size(); ++row) {
+        const std::string label = given.columns.at(0).text(row);
+        records.push_back({std::string(given.index[row]), label.empty() ? "" : fmt::format("#{}", label)});
+    }
+    const auto table = io::naming(source, [&] { return io::match_table(std::move(records), data.obs.index); });
+    io::Groups groups = pipeline::labels_listed(table, source, data, warnings);
+    const io::Strings marked = std::exchange(groups.names, {});
+    for (const std::string_view name : marked) groups.names.push_back(name.substr(1));
+    return groups;
+}
+
 inline std::optional<io::Groups> labels_of(const Barcodes& labels, const io::Dataset& data,
                                            std::vector<limpid::Warning>& warnings) {
     if (labels.of_each) return io::groups_of(*labels.of_each);
-    if (!labels.by_name) return pipeline::read_labels(labels.source.string(), data, warnings);
-    std::vector<io::Record> records;
-    for (std::size_t row = 0; row < labels.by_name->size(); ++row) {
-        records.push_back({std::string(labels.by_name->index[row]), labels.by_name->columns.at(0).text(row)});
-    }
-    const auto table = io::naming(labels.source, [&] { return io::match_table(std::move(records), data.obs.index); });
-    return pipeline::labels_listed(table, labels.source, data, warnings);
+    if (labels.by_name) return labels_by_name(*labels.by_name, labels.source, data, warnings);
+    return pipeline::read_labels(labels.source.string(), data, warnings);
 }
 
 inline study::SweepRequest sweep_request(const Job& job) {

@@ -28,7 +28,16 @@ using Extent = std::vector<std::size_t>;
 struct Part {
     const Source* source;
     std::string path;
-    std::string field = {};  ///< as in Element
+    std::string field = {};              ///< as in Element
+    std::vector<std::string> keys = {};  ///< that lead on from `path` through dicts. One may have a slash in it
+
+    /// The element, from the root of its source.
+    template <class Node>
+    Node within(const Node& root) const {
+        Node node = root[path];
+        for (const std::string& key : keys) node = node[key];
+        return node;
+    }
 };
 
 /// One source's matrix, and the place in the whole of each of its rows and columns, or no_column.
@@ -123,7 +132,19 @@ concept AnnDataStore = AnnDataSources<Store> &&
 /// Returns `use(node)` of a part. Any complaint names its source.
 template <AnnDataSources Store, class Use>
 auto read_part(const Store& store, const Part& part, const Use& use) {
-    return naming(part.source->file, [&] { return use(store.open(*part.source)[part.path]); });
+    return naming(part.source->file, [&] { return use(part.within(store.open(*part.source))); });
+}
+
+/// Whether the `index` that a table is written with is its column of the index's name.
+inline bool is_a_column(const Strings& index, const Table& table) {
+    const Column* namesake = table.find(table.index_name);
+    return namesake != nullptr && namesake->holds<Strings>() && !namesake->codes && strings_of(*namesake) == index &&
+           storable(namesake->name) == namesake->name;
+}
+
+/// anndata lets an index have the name of a column only if it is that column.
+inline std::string name_of_index(const Table& table, const Strings& index) {
+    return table.find(table.index_name) == nullptr || is_a_column(index, table) ? table.index_name : "_index";
 }
 
 /// Whether a child or a grandchild, such as uns/limpid, exists.

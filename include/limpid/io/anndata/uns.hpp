@@ -135,7 +135,9 @@ private:
         std::vector<Namesakes> entries;
         for (const Part& part : parts) {
             for (const std::string& name : read_part(store_, part, [](const Node& node) { return node.children(); })) {
-                add_part(entries, name, {part.source, fmt::format("{}/{}", part.path, name)});
+                Part entry = part;
+                entry.keys.push_back(name);
+                add_part(entries, name, std::move(entry));
             }
         }
         const Node dict = store_.make_dict(target.parent, target.name);

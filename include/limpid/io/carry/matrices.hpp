@@ -35,7 +35,7 @@ struct MatrixPart : PlacedPart {
     /// Any complaint names the file.
     template <class Use>
     auto read(const Use& use) const {
-        return naming(part.source->file, [&] { return use(open_source(*part.source)[part.path]); });
+        return naming(part.source->file, [&] { return use(part.within(open_source(*part.source))); });
     }
 
     explicit MatrixPart(const PlacedPart& placed) : PlacedPart(placed), layout(read(matrix_layout).value()) {

@@ -24,6 +24,13 @@
 
 namespace limpid::io::detail {
 
+/// fork() runs the handlers of every library in the process, and that of OpenBLAS hangs while another thread is in it.
+#ifdef LIMPID_NO_FORK
+inline constexpr bool may_fork = false;
+#else
+inline constexpr bool may_fork = true;
+#endif
+
 /// What the child may use.
 struct TrialLimits {
     unsigned seconds = 1;   ///< of processor time, for each step
@@ -36,6 +43,7 @@ public:
     /// Runs `work` in a child, and returns the last thing that it said. Nothing if there could be no child, or it was
     /// stopped for a reason that is not the work's fault. The work must use no other thread, and throw nothing.
     static std::optional<std::string> run(const TrialLimits& limits, const std::function<void(Trial&)>& work) {
+        if constexpr (!may_fork) return std::nullopt;
         void* shared = ::mmap(nullptr, sizeof(Trial), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
         if (shared == MAP_FAILED) return std::nullopt;
         const auto unmap = [](Trial* place) { ::munmap(place, sizeof(Trial)); };

@@ -93,7 +93,7 @@ struct H5adStore {
     }
     static void copy(const Node& parent, Name name, const Node& element) { h5::copy(element, parent, name); }
     static void copy_entry(const Node& parent, Name name, const Part& part) {
-        naming(part.source->file, [&] { detail::copy_entry(parent, name, part, open(*part.source)[part.path]); });
+        naming(part.source->file, [&] { detail::copy_entry(parent, name, part, part.within(open(*part.source))); });
     }
 };
 

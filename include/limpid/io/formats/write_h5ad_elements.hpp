@@ -117,20 +117,16 @@ inline void write_column(const h5::Node& parent, const std::string& name, const 
     }
 }
 
-/// A data frame whose rows are named by `index`, in place of the table's own. An index may have the name of a column
-/// only if it is that column.
+/// A data frame whose rows are named by `index`, in place of the table's own.
 inline void write_table(const h5::Node& parent, const std::string& name, const Table& table, const Strings& index,
                         const MoreColumns<h5::Node>& more = {}) {
     constexpr std::size_t many_columns = 2000;  // half of those whose names fit in an ordinary attribute
     const bool is_wide = table.columns.size() > many_columns;
     const h5::Node group = is_wide ? h5::create_roomy_group(parent, name) : h5::create_group(parent, name);
     mark(group, encoding::dataframe);
-    const Column* namesake = table.find(table.index_name);
-    const bool is_column = namesake != nullptr && strings_of(*namesake) == index && namesake->holds<Strings>() &&
-                           !namesake->codes && storable(namesake->name) == namesake->name;
-    const std::string index_name = namesake == nullptr || is_column ? storable(table.index_name) : "_index";
+    const std::string index_name = storable(name_of_index(table, index));
     h5::write_text_attribute(group, "_index", index_name);
-    if (!is_column) write_names(group, index_name, index, table.index_stored);
+    if (!is_a_column(index, table)) write_names(group, index_name, index, table.index_stored);
     Strings order;
     for (const Column& column : table.columns) {
         std::string stored_name = storable(column.name);

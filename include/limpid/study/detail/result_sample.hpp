@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <span>
 #include <string>
 #include <utility>
@@ -64,8 +65,16 @@ inline std::vector<std::uint32_t> drawn_cells(const io::Table& obs, const io::Gr
     return cells;
 }
 
+/// Genes that were only renamed are still in their places.
+inline bool are_reordered(const io::Table& var, const Model& model) {
+    const std::vector<std::string> now = as_vector(io::made_unique(var.index));
+    const std::vector<std::string> fitted = as_vector(io::made_unique(as_strings(model.gene_symbols)));
+    return now != fitted && std::multiset(now.begin(), now.end()) == std::multiset(fitted.begin(), fitted.end());
+}
+
 inline ResultSample draw_sample(io::Dataset result, const Model& model, const Sampling& sampling) {
-    expect(result.var.size() == model.n_genes(), "its genes are no longer those of its model");
+    expect(result.var.size() == model.n_genes() && !are_reordered(result.var, model),
+           "its genes are no longer those of its model, in their order");
     io::Groups batches = complete_groups(batch_column(result.obs));
     io::Groups clusters = complete_groups(result.obs.at("cluster"));
 
