@@ -120,6 +120,29 @@ def test_counts_are_found_behind_normalised_values(clean, by_program):
     assert_same_result(found, by_program("integrate", {"given": given}, **EMBEDDING))
 
 
+def test_counts_from_before_cleaning_do_not_pass_for_the_cleaned(clean, tmp_path):
+    given = clean.copy()
+    given.layers["counts"] = given.layers["raw"]
+    given.X = given.X.log1p()
+    with pytest.raises(ValueError, match="cleaned counts are gone: the values in layers/counts look uncleaned"):
+        limpid.integrate(given, **EMBEDDING)
+    given.write_h5ad(tmp_path / "given.h5ad")
+    assert (
+        "counts are gone" in program("integrate", tmp_path / "given.h5ad", "-o", tmp_path / "o.h5ad", status=2).stderr
+    )
+    assert limpid.integrate(given, layer="counts", **EMBEDDING).X.sum() == clean.layers["raw"].sum()
+
+
+def test_decode_finds_the_fitted_counts_behind_normalised_values(fitted, by_program):
+    given = fitted.copy()
+    given.layers["counts"] = given.X
+    given.X = given.X.log1p()
+    genes = list(fitted.var_names[fitted.var["modelled"]][:9])
+    found = limpid.decode(given, genes)
+    assert (found.X != limpid.decode(fitted, genes).X).nnz == 0
+    assert_same_result(found, by_program("decode", {"given": given}, genes=genes))
+
+
 @pytest.mark.skipif("LIMPID_DATA" not in os.environ, reason="LIMPID_DATA is not set")
 @pytest.mark.parametrize("command, name", [("sweep", "hgmm_100"), ("integrate", "panc8_small")])
 def test_real_data(by_program, command, name):

@@ -4,6 +4,7 @@ import html
 import inspect
 import re
 import warnings
+from pathlib import Path
 
 import anndata as ad
 import limpid
@@ -78,7 +79,7 @@ def test_other_mistakes(raw, clean, fitted):
         (ValueError, "no longer those of its model", lambda: limpid.report(fitted[:, ::-1])),
         (ValueError, "color= and inputs= are for", lambda: limpid.report(clean, color="batch")),
         (ValueError, "takes no / there", lambda: limpid.integrate({"runs/a": clean})),
-        (ValueError, "^run --old/cells.txt: ", lambda: limpid.sweep(raw, cells="run --old/cells.txt")),
+        (ValueError, "^run --old/cells.txt: ", lambda: limpid.sweep(raw, cells=Path("run --old/cells.txt"))),
         (TypeError, "clusters must be a number", lambda: limpid.integrate(clean, clusters=True)),
         (ValueError, "a report is of results of", lambda: limpid.report([])),
         (ValueError, "a report is of results of", lambda: limpid.report(raw)),
@@ -97,6 +98,23 @@ def test_warnings_point_at_the_caller_and_notes_can_be_silenced(clean, capsys):
     assert "note: The counts of adata were taken from layers/counts." in capsys.readouterr().err
     limpid.integrate(given, embedding_only=True, quiet=True, **QUICK)
     assert capsys.readouterr() == ("", "")
+
+
+def test_each_sample_of_a_loop_gets_its_warning(clean):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("default")
+        for _ in range(2):
+            limpid.sweep(clean)
+    assert [own.message.code for own in caught].count("already_filtered") == 2
+
+
+def test_samples_in_one_matrix_are_not_silently_one_batch(swept):
+    joined = ad.concat(swept, label="sample", index_unique="-")
+    del joined.obs["batch"]
+    quick = {"embedding_only": True, **QUICK}
+    with pytest.warns(limpid.LimpidWarning, match=r"\[one_batch\].* obs\['sample'\] has .* with batch="):
+        limpid.integrate(joined, **quick)
+    assert "one_batch" not in limpid.integrate(joined, batch_name="all", **quick).uns["limpid"]["warnings"]
 
 
 @pytest.mark.parametrize("command", ["sweep", "integrate", "apply", "decode"])

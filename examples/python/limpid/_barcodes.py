@@ -33,13 +33,17 @@ def cells_of(given: Any, adata: AnnData) -> str | Table | Column | None:
         if pd.api.types.infer_dtype(adata.obs[given]) != "boolean":
             raise ValueError(f"cells names the column {given!r}, which must hold True and False")
         given = adata.obs[given]
+    if isinstance(given, str) and given and not os.path.exists(os.path.expanduser(given)):
+        raise ValueError(f"cells={given!r} is neither a file nor a column of obs")
     if given is None or isinstance(given, str | os.PathLike):
-        return os.fspath(given) if given else None
+        return os.path.expanduser(given) if given else None
     if isinstance(given, AnnData):
         return table_of(given.obs)
     if isinstance(given, pd.DataFrame):
         raise TypeError("cells must be one column or the index, and not a DataFrame")
     values = pd.Series(list(given) if isinstance(given, set | frozenset) else given)
+    if values.empty:
+        raise ValueError("cells is empty")
     kind = pd.api.types.infer_dtype(values)
     if kind == "boolean" and _is_by_barcode(values, adata):
         return _table_of(values, "is_cell")
@@ -53,7 +57,7 @@ def cells_of(given: Any, adata: AnnData) -> str | Table | Column | None:
 
 def labels_of(given: Any, adata: AnnData) -> str | Table | Column | None:
     if given is None or isinstance(given, str | os.PathLike):
-        return os.fspath(given) if given else None
+        return os.path.expanduser(given) if given else None
     if isinstance(given, pd.DataFrame):
         raise TypeError("labels must be one column, and not a DataFrame")
     values = pd.Series(dict(given) if isinstance(given, Mapping) else given)

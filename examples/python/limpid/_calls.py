@@ -1,6 +1,7 @@
 """What the functions that return an AnnData share."""
 
 import os
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from typing import Any
@@ -30,7 +31,7 @@ def result_of(
     """Runs a job, tells its notes and warnings, and writes any report, which also draws on the `inputs`."""
     with ExitStack() as stack:
         path = keywords.get("report")
-        file = None if path is None else stack.enter_context(closing(_core.ReportFile(os.fspath(path))))
+        file = None if path is None else stack.enter_context(closing(_core.ReportFile(os.path.expanduser(path))))
         made = _running.run(work, keywords)
         result = _tree.anndata_of(made.root)
         lines = [f"note: {note}" for note in made.notes]
@@ -42,5 +43,5 @@ def result_of(
             lines += page.verdict
     if not keywords["quiet"]:
         _messages.tell(lines)
-    _messages.warn(made.warnings, stacklevel=3)
+    _messages.warn(made.warnings, caller=sys._getframe(2))
     return result

@@ -5,6 +5,8 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
+from anndata import AnnData
+
 from . import _core, _messages
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -37,7 +39,7 @@ def documented(function: Function) -> Function:
 
 def _listed(names: Any) -> Any:
     """A set, an Index or a generator becomes a list."""
-    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else names
+    return list(names) if isinstance(names, Iterable) and not isinstance(names, str | AnnData) else names
 
 
 def keywords_of(function: Callable[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
@@ -45,7 +47,9 @@ def keywords_of(function: Callable[..., Any], arguments: dict[str, Any]) -> dict
     known = inspect.signature(function).parameters
     tuning: dict[str, Any] = arguments.get("tuning", {})
     for name in tuning.keys() - known.keys():
-        guess = "".join(f". Did you mean {near!r}?" for near in difflib.get_close_matches(name, known, n=1))
+        guess = "".join(
+            f". Did you mean {near!r}?" for near in difflib.get_close_matches(name.removesuffix("_key"), known, n=1)
+        )
         raise TypeError(f"{function.__name__}() got an unexpected keyword argument {name!r}{guess}")
     lists = {name: _listed(arguments[name]) for name in LISTS_OF_NAMES if name in arguments}
     return arguments | tuning | lists

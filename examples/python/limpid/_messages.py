@@ -4,6 +4,7 @@ import re
 import sys
 import warnings
 from collections.abc import Iterable
+from types import FrameType
 
 FUNCTIONS = ("sweep", "integrate", "apply", "decode")
 DEFAULTS: dict[str, object] = {}  # of every keyword; _keywords.documented fills it
@@ -44,6 +45,8 @@ def tell(lines: Iterable[str]) -> None:
         print(in_keywords(line), file=sys.stderr)
 
 
-def warn(coded: Iterable[tuple[str, str]], stacklevel: int) -> None:
+def warn(coded: Iterable[tuple[str, str]], caller: FrameType) -> None:
+    """`warnings.warn` would show the same text from one line once, though it is of another sample each time."""
+    place = caller.f_code.co_filename, caller.f_lineno, caller.f_globals.get("__name__", "")
     for code, message in coded:
-        warnings.warn(f"[{code}] {in_keywords(message)}", LimpidWarning, stacklevel=stacklevel + 1)
+        warnings.warn_explicit(f"[{code}] {in_keywords(message)}", LimpidWarning, *place)

@@ -20,7 +20,7 @@ class Report:
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Saves the page. It replaces no file but another report."""
-        with closing(_core.ReportFile(os.fspath(path))) as file:
+        with closing(_core.ReportFile(os.path.expanduser(path))) as file:
             file.write(self.html)
 
     def __repr__(self) -> str:

@@ -39,7 +39,7 @@ class _Bar:
         if time.monotonic() < self._shown_from:
             return
         if self._line is None:
-            self._line = self._Line(leave=False)
+            self._line = self._Line(leave=False, bar_format="{desc}")
         count = " {n}" if done else ""
         self._line.bar_format = "[{elapsed}] {desc}" + (" |{bar:20}| {n}/{total}" if total else count)
         self._line.desc, self._line.n, self._line.total = stage, done, max(done, total)

@@ -9,6 +9,7 @@ import pandas as pd
 from anndata import AnnData
 
 UNNAMED_INDEX = "_index"
+NUMBERS_AS_OBJECTS = ("boolean", "integer", "floating", "mixed-integer-float")
 MASKED_ARRAYS = {
     "b": pd.arrays.BooleanArray,
     "i": pd.arrays.IntegerArray,
@@ -41,7 +42,7 @@ def _column_of_strings(strings: Any) -> Column:
     column = Column(np.asarray(strings, dtype=object).ravel().tolist(), row_shape=strings.shape[1:])
     if isinstance(strings.dtype, pd.StringDtype):
         column.na_value = "NA" if strings.dtype.na_value is pd.NA else "NaN"
-    if missing.any():
+    if column.na_value or missing.any():
         column.missing = missing
         for row in np.flatnonzero(missing):
             column.values[row] = ""
@@ -129,8 +130,8 @@ def as_saved(frame: pd.DataFrame, groupings: Collection[str] = ()) -> pd.DataFra
     if not saved.columns.is_unique:
         raise ValueError(f"two columns are called {saved.columns[saved.columns.duplicated()][0]!r}; rename one")
     for name, values in saved.items():
-        if values.dtype == object:
-            saved[name] = values.convert_dtypes(convert_string=False)
+        if values.dtype == object and pd.api.types.infer_dtype(values) in NUMBERS_AS_OBJECTS:
+            saved[name] = values.convert_dtypes()
         if name in groupings and column_of(saved[name]) is None:
             saved[name] = values.astype(object).map(_text_of, na_action="ignore")
     AnnData().strings_to_categoricals(saved)

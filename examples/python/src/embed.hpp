@@ -46,7 +46,7 @@ std::vector<study::Input> read_inputs(const Job& job, const std::vector<Input>& 
     std::vector<study::Input> read;
     limpid::MatrixSize size;
     for (const Input& input : inputs) {
-        io::Dataset data = job.read_counts(input);
+        io::Dataset data = job.read_cells(input);
         pipeline::note_source(data, request.provenance);
         io::naming(input.source, [&] { study::DesignColumns::of(request).check(data.obs); });
         size.barcodes += io::shape_of(data).barcodes;
@@ -121,7 +121,7 @@ inline Made decode(Job& job, nb::handle result) {
     study::check(request);
     const auto decode_genes = [&] {
         study::Model model = model_of(job, fitted);
-        io::Dataset cells = io::read_anndata(job.store(), fitted.root, fitted.source, {.layer = "X", .most_held = 0});
+        io::Dataset cells = pipeline::with_fitted_counts(job.matrices_of(fitted));
         require_room_for(request.layers, io::shape_of(cells).barcodes, static_cast<double>(request.genes.size()));
         const study::Settings settings = pipeline::job_settings(job.settings());
         return job.finish(study::decode(std::move(cells), std::move(model), request, settings));

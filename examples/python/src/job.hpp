@@ -18,6 +18,7 @@
 #include <limpid/core/stop.hpp>
 #include <limpid/io/anndata/read.hpp>
 #include <limpid/io/anndata/write.hpp>
+#include <limpid/pipeline/cleaned_counts.hpp>
 #include <limpid/pipeline/common.hpp>
 
 #include "../../cli/process.hpp"
@@ -116,6 +117,17 @@ public:
             io::check_is_counts(data);
             return data;
         });
+    }
+
+    pipeline::MatrixReader matrices_of(const Input& input) const {
+        return [this, input](const std::string& matrix) {
+            return io::read_anndata(store_, input.root, input.source, {.layer = matrix, .most_held = 0});
+        };
+    }
+
+    /// An input of cells, which may have been cleaned.
+    io::Dataset read_cells(const Input& input) const {
+        return pipeline::not_from_before_cleaning(read_counts(input), matrices_of(input), settings_);
     }
 
     /// Works out what is lazy in a result, and gives it what the inputs had besides.

@@ -68,9 +68,8 @@ public:
         read_as(name, number, "a number");
         most = std::min(most, static_cast<double>(std::numeric_limits<Number>::max()));
         const bool is_whole_if_need_be = std::is_floating_point_v<Number> || number == std::floor(number);
-        expect(number >= least && number <= most && is_whole_if_need_be,
-               "{} must be a {}number from {:g} to {:g}, not {:g}", name,
-               std::is_floating_point_v<Number> ? "" : "whole ", least, most, number);
+        expect(number >= least && number <= most && is_whole_if_need_be, "{} must be a {}number from {} to {}, not {}",
+               name, std::is_floating_point_v<Number> ? "" : "whole ", least, most, number);
         value = static_cast<Number>(number);
     }
 

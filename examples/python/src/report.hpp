@@ -58,7 +58,7 @@ inline std::vector<std::string> design_columns(const study::Record& record, cons
 inline limpid::report::Contents contents_of_integration(const Job& job, const Input& result,
                                                         std::vector<std::string> colours) {
     const auto summary = summary_of<study::IntegrationSummary>(job, result);
-    io::Dataset cells = job.read_counts(result);
+    io::Dataset cells = job.read_cells(result);
     for (const std::string& name : colours) cells.obs.at(name);
     if (colours.empty()) colours = design_columns(summary, cells.obs);
     const study::Settings settings = pipeline::job_settings(job.settings());

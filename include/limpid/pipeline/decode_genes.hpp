@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <limpid/pipeline/cleaned_counts.hpp>
 #include <limpid/pipeline/common.hpp>
 #include <limpid/pipeline/results.hpp>
 #include <limpid/study/decode.hpp>
@@ -28,7 +29,7 @@ inline study::Record decode_genes(const DecodeJob& job, const Settings& settings
     const io::ResultFile output(job.output, {job.fitted});
     return output.inputs().explaining([&] {
         study::Model model = read_model(job.fitted);
-        io::Dataset fitted = read_result(job.fitted, settings);
+        io::Dataset fitted = with_fitted_counts(matrices_of(job.fitted, settings));
         return io::naming(job.fitted, [&] {
             const auto result = study::decode(std::move(fitted), std::move(model), request, job_settings(settings));
             return detail::write_result(output, result, settings);

@@ -15,6 +15,7 @@
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/dataset/format.hpp>
 #include <limpid/io/spots.hpp>
+#include <limpid/pipeline/cleaned_counts.hpp>
 #include <limpid/pipeline/common.hpp>
 #include <limpid/pipeline/detail/whole_need.hpp>
 #include <limpid/study/join.hpp>
@@ -97,6 +98,7 @@ inline std::vector<study::Input> read_inputs(const std::vector<Input>& inputs, c
         notify(settings.progress, {"reading", i, inputs.size() > 1 ? inputs.size() : 0});
         const auto read_one = [&] { return io::read(inputs[i].path, reading); };
         io::Dataset data = reading_for_work(paths, reading, read_one, bytes_of_work);
+        data = not_from_before_cleaning(std::move(data), matrices_of(inputs[i].path, settings), settings);
         require_new(data.source, read);
         require_under_tissue(inputs[i].path, data);
         reading.already_held += data.bytes_held;

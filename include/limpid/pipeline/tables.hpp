@@ -8,8 +8,8 @@
 #include <utility>
 
 #include <limpid/dataset/format.hpp>
+#include <limpid/pipeline/cleaned_counts.hpp>
 #include <limpid/pipeline/common.hpp>
-#include <limpid/pipeline/detail/cleaned_counts.hpp>
 #include <limpid/pipeline/detail/run_folder.hpp>
 #include <limpid/pipeline/detail/tables.hpp>
 #include <limpid/pipeline/detail/upkeep.hpp>

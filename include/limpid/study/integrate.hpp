@@ -18,6 +18,7 @@
 #include <limpid/study/job.hpp>
 #include <limpid/study/join.hpp>
 #include <limpid/study/model.hpp>
+#include <limpid/study/samples.hpp>
 
 namespace limpid::study {
 
@@ -110,6 +111,19 @@ inline void warn_of_small_panels(const Model& model, const Study& study, Record&
                                          io::listed(take(study.batches, batches)))});
 }
 
+/// Samples that were put in one matrix look like one batch, unless a column is named.
+inline void warn_of_one_batch(const io::Table& obs, Record& record) {
+    std::vector<std::string> passed_over;
+    const io::Column* column = replicate_column(obs, passed_over);
+    const bool has_several = column != nullptr && io::groups_of(*column).names.size() > 1;
+    if (!has_several && !differ_in_affixes(obs.index)) return;
+    record.warnings.push_back(
+        {"one_batch",
+         fmt::format("Nothing was corrected, since all cells are of one batch, but {} several samples. Name the "
+                     "column of the batches with --batch, or confirm a single one with --batch-name.",
+                     has_several ? fmt::format("obs[{}] has", io::shown(column->name)) : "the barcodes show")});
+}
+
 inline void note_partial_genes(const Model& model, Record& record) {
     if (model.partial.empty()) return;
     record.notes.push_back(
@@ -160,7 +174,10 @@ Result<IntegrationSummary> integrate(std::vector<Input> inputs, const IntegrateR
         detail::begin_summary<IntegrationSummary>("integrate", options_of(request), request.provenance, settings);
     summary.fingerprint = request.provenance.fingerprint;
     const io::Path subject = detail::subject_of(inputs);
-    Study study = join(std::move(inputs), DesignColumns::of(request), settings, summary);
+    const DesignColumns columns = DesignColumns::of(request);
+    const bool is_left_to_input = columns.batches.empty() && inputs.size() == 1 && inputs[0].batch.empty();
+    Study study = join(std::move(inputs), columns, settings, summary);
+    if (is_left_to_input && study.batches.size() == 1) detail::warn_of_one_batch(study.data.obs, summary);
     study.design.held_out = io::naming(subject, [&] { return detail::unfit_cells(study.data.obs); });
 
     detail::Fitted fitted = io::naming(subject, [&] { return detail::fit_study(study, request.options, settings); });

@@ -74,7 +74,7 @@ inline bool are_reordered(const io::Table& var, const Model& model) {
 
 inline ResultSample draw_sample(io::Dataset result, const Model& model, const Sampling& sampling) {
     expect(result.var.size() == model.n_genes() && !are_reordered(result.var, model),
-           "its genes are no longer those of its model, in their order");
+           "its genes are no longer those of its model, in their order; give the result from before they were chosen");
     io::Groups batches = complete_groups(batch_column(result.obs));
     io::Groups clusters = complete_groups(result.obs.at("cluster"));
 
