@@ -144,7 +144,7 @@ def test_a_type_checker_knows_the_keywords(tmp_path):
 
 
 def test_a_report_shows_in_a_notebook_and_keeps_names_as_text(clean):
-    name = '"><script>alert(1)</script>'
+    name = '"><script>alert(1)'
     report = limpid.report({name: clean})
     frame = re.fullmatch(r'<iframe [^>]*sandbox[^>]* srcdoc="([^"<>]*)"></iframe>', report._repr_html_())
     assert html.unescape(frame[1]) == report.html

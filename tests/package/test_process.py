@@ -34,6 +34,15 @@ class Terminal(io.StringIO):
         return super().write(text)
 
 
+@pytest.fixture
+def ctrl_c():
+    """A shell starts a job in the background with the signal ignored, and Python leaves it so."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c")
 def test_long_work_shows_a_bar_and_ends_at_ctrl_c(raw, clean, monkeypatch):
     monkeypatch.setattr(_running, "SECONDS_BEFORE_A_BAR", 0)
     monkeypatch.setattr(sys, "stderr", Terminal())
