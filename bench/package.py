@@ -44,6 +44,13 @@ def megabytes(figure: str) -> float:
     return int(re.findall(rf"{figure}:\s+(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
 
 
+def megabytes_of(result: Any) -> float:
+    """AnnData's own figure leaves out an array that does not own its memory."""
+    arrays = [*result.layers.values(), *result.obsm.values()]
+    borrowed = sum(array.nbytes for array in arrays if getattr(array, "base", None) is not None)
+    return float(result.__sizeof__() + borrowed) / 1e6
+
+
 def call(job: Job, threads: int) -> Call:
     import anndata
     import limpid
@@ -55,7 +62,7 @@ def call(job: Job, threads: int) -> Call:
     start = time.perf_counter()
     result = getattr(limpid, job.command)(*inputs, **job.keywords, threads=threads, quiet=True)
     seconds = time.perf_counter() - start
-    return Call(seconds, megabytes("VmHWM") - before, result.__sizeof__() / 1e6)
+    return Call(seconds, megabytes("VmHWM") - before, megabytes_of(result))
 
 
 def fastest_call(job: Job, threads: int) -> Call:
