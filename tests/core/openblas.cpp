@@ -1,5 +1,6 @@
 #include <atomic>
 #include <chrono>
+#include <memory>
 #include <thread>
 #include <vector>
 
@@ -37,4 +38,24 @@ TEST_CASE("no more threads are inside than there are lanes") {
     for (std::thread& thread : threads) thread = std::thread(pass);
     for (std::thread& thread : threads) thread.join();
     CHECK(too_many == 0);
+}
+
+TEST_CASE("a call that relies on another job's hold on OpenBLAS keeps it until it ends") {
+    const int before = openblas_get_num_threads();
+    openblas_set_num_threads(3);
+    auto job = std::make_unique<detail::SerialBlas>();
+    std::atomic<bool> is_inside = false;
+    int threads_at_its_end = 0;
+    std::thread other([&] {
+        const detail::BlasCall call;
+        is_inside = true;
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+        threads_at_its_end = openblas_get_num_threads();
+    });
+    while (!is_inside) std::this_thread::yield();
+    job.reset();
+    other.join();
+    CHECK(threads_at_its_end == 1);
+    CHECK(openblas_get_num_threads() == 3);
+    openblas_set_num_threads(before);
 }

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstddef>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,6 +39,11 @@ public:
         static std::atomic<std::size_t> threads_seen = 0;
         thread_local const std::size_t number = threads_seen++;
         return std::unique_lock(lanes_[number % lanes_.size()].mutex);
+    }
+
+    /// Waits until all threads that are inside now have left.
+    void drain() {
+        for (Lane& lane : lanes_) const std::lock_guard passed(lane.mutex);
     }
 
 private:
@@ -98,35 +104,64 @@ inline Lanes& blas_lanes() {
 
 /// Holds OpenBLAS to one thread while any instance lives, then restores the host program's setting. limpid calls BLAS
 /// from TBB tasks, where BLAS's own threads would oversubscribe the cores and change the order of sums. An instance
-/// round a long job spares each product in it the switching.
+/// round a long job spares each product in it the switching, and its lock.
 class SerialBlas {
 public:
     SerialBlas() {
         blas_lanes();  // before the job takes the room for their buffers
-        count_users(+1);
+        Hold& hold = shared_hold();
+        const std::lock_guard lock(hold.mutex);
+        if (hold.users == 0) hold.host_threads = openblas_get_num_threads();
+        ++hold.users;
+        // In the OpenMP build a count binds only the thread that sets it, so each caller does.
+        const bool each_sets_it = blas_build() == BlasBuild::openmp;
+        if (each_sets_it || (hold.users == 1 && hold.host_threads != 1)) openblas_set_num_threads(1);
+        hold.covers_all_threads = !each_sets_it;
     }
-    ~SerialBlas() { count_users(-1); }
+
+    ~SerialBlas() {
+        Hold& hold = shared_hold();
+        const std::lock_guard lock(hold.mutex);
+        --hold.users;
+        if (hold.users > 0) return;
+        hold.covers_all_threads = false;
+        if (hold.host_threads == 1) return;
+        blas_lanes().drain();  // of the calls that relied on this instance
+        openblas_set_num_threads(hold.host_threads);
+    }
+
     SerialBlas(const SerialBlas&) = delete;
     SerialBlas& operator=(const SerialBlas&) = delete;
 
+    /// Whether a thread that is in a lane can rely on another's instance until it leaves.
+    static bool is_held() { return shared_hold().covers_all_threads; }
+
 private:
-    static void count_users(int change) {
-        static std::mutex mutex;
-        static int users = 0;
-        static int host_threads = 1;
-        const std::lock_guard lock(mutex);
-        if (users == 0) host_threads = openblas_get_num_threads();
-        users += change;
-        // In the OpenMP build a count binds only the thread that sets it, so each caller does.
-        const bool must_hold = blas_build() == BlasBuild::openmp || (users == 1 && host_threads != 1);
-        if (change > 0 && must_hold) openblas_set_num_threads(1);
-        if (users == 0 && host_threads != 1) openblas_set_num_threads(host_threads);
+    struct Hold {
+        std::mutex mutex;
+        int users = 0;
+        int host_threads = 1;
+        std::atomic<bool> covers_all_threads = false;
+    };
+
+    static Hold& shared_hold() {
+        static Hold hold;
+        return hold;
     }
 };
 
-/// Lives round each call of BLAS or LAPACK.
+/// Lives round each call of BLAS or LAPACK. Within a job it locks only the thread's own lane.
 class BlasCall {
-    SerialBlas serial_;
+public:
+    BlasCall() {
+        if (SerialBlas::is_held()) return;
+        lane_.unlock();
+        serial_.emplace();
+        lane_.lock();
+    }
+
+private:
+    std::optional<SerialBlas> serial_;
     std::unique_lock<std::mutex> lane_ = blas_lanes().enter();
 };
 
