@@ -78,3 +78,14 @@ TEST_CASE("lazy matrices refuse cells and genes that do not exist") {
     CHECK_THROWS_AS(map_genes(counts, {0, 2}, 2), InputError);
     CHECK_THROWS_AS(stack_cells({counts, map_genes(counts, {0, 1}, 3)}), InputError);
 }
+
+TEST_CASE("a product with the transpose matches the dense one, and is the same on any number of threads") {
+    const Csr<> sparse = support::poisson_counts(70, 45, 3);
+    for (const std::size_t width : {1, 8, 37}) {
+        const Matrix<float> dense = support::normal_matrix<float>(70, width, 4);
+        const auto product = [&] { return multiply_transposed<float>(sparse, dense); };
+        const Matrix<float> expected = multiply<float>(Product::atb, dense_of(AnyCounts(sparse)), dense);
+        CHECK(support::largest_difference(product(), expected) < 1e-4);
+        CHECK(support::largest_difference(support::on_threads(1, product), support::on_threads(5, product)) == 0);
+    }
+}

@@ -43,8 +43,8 @@ struct FitSize {
 /// For a fit, and for embedding the study.
 inline double bytes_needed(const FitSize& size, const Options& options) {
     // Round allowances, each beside what it mostly covers.
-    constexpr double per_entry = 16;           // the counts, and the pieces that they are gathered in
-    constexpr double per_loaded_entry = 16;    // a branch's values, by cell and by gene
+    constexpr double per_entry = 16;           // the counts, twice if they outgrow the room made for them
+    constexpr double per_loaded_entry = 16;    // a branch's values, and a copy if genes are filled in or sorted
     constexpr double per_trained_cell = 2500;  // its components, states and first layer
     constexpr double per_gene_and_unit = 40;   // weights, their gradients and Adam's moments
     constexpr double per_gene_and_batch = 48;  // each batch's moments and factors

@@ -1,6 +1,6 @@
 #pragma once
 
-// A sparse matrix times a dense one, and the sparse transpose that gives the product the other way round.
+// A sparse matrix, or its transpose, times a dense one; and the sparse transpose itself.
 
 #include <algorithm>
 #include <cstddef>
@@ -59,6 +59,26 @@ Matrix<T> multiply(const Csr<T>& sparse, In<T> dense) {
     for_blocks(sparse.n_cells(), rows_per_task, [&](std::size_t first, std::size_t last) {
         for (std::size_t i = first; i < last; ++i) {
             detail::combine_rows(sparse.genes(i), sparse.counts(i).data(), dense, view(out)[i]);
+        }
+    });
+    return out;
+}
+
+/// sparse' x dense, without a copy of `sparse`, each of whose cells must have its genes ascending. A task takes a range
+/// of genes through all the cells in order, so no sum depends on how many tasks there are.
+template <class T>
+Matrix<T> multiply_transposed(const Csr<T>& sparse, In<T> dense) {
+    detail::require(sparse.n_cells() == dense.rows, "the shapes of a matrix product do not agree");
+    auto out = uninitialised<T>(sparse.n_genes(), dense.cols);
+    const std::size_t genes_per_task = sparse.n_genes() / detail::wave_size() + 1;
+    for_blocks(sparse.n_genes(), genes_per_task, [&](std::size_t first, std::size_t last) {
+        fill(view(out).row_range(first, last), 0);
+        for (std::size_t i = 0; i < sparse.n_cells(); ++i) {
+            const std::span<const std::uint32_t> genes = sparse.genes(i);
+            const std::size_t from = std::ranges::lower_bound(genes, first) - genes.begin();
+            const std::size_t to = std::ranges::lower_bound(genes, last) - genes.begin();
+            LIMPID_DISPATCH(scatter_row(genes.data() + from, sparse.counts(i).data() + from, to - from, dense[i],
+                                        dense.cols, out.data(), dense.cols));
         }
     });
     return out;

@@ -38,14 +38,13 @@ struct BatchedCells {
     std::span<const std::vector<std::uint32_t>> factors = {};
 };
 
-/// Scaled values, held both ways round.
+/// Scaled values.
 template <class T>
 struct Values {
     Csr<T> by_cell;  ///< cells x genes, with each cell's genes ascending
-    Csr<T> by_gene;  ///< its transpose
 
-    explicit Values(Csr<T> values) : by_cell(std::move(values)), by_gene(transposed(by_cell)) {
-        if (!genes_ascend()) by_cell = transposed(by_gene);
+    explicit Values(Csr<T> values) : by_cell(std::move(values)) {
+        if (!genes_ascend()) by_cell = transposed(transposed(by_cell));
     }
 
     std::size_t n_cells() const { return by_cell.n_cells(); }
@@ -71,7 +70,7 @@ public:
 
     /// Y' U
     Matrix<T> transposed_times(Matrix<T> u) const {
-        return multiply(values_.by_gene, offsets_.corrected_transposed(std::move(u)));
+        return multiply_transposed(values_.by_cell, offsets_.corrected_transposed(std::move(u)));
     }
 
     /// Its principal components, from the `start` that an earlier Pca left as its subspace, if there is one.

@@ -2,6 +2,8 @@
 
 // Each gene's sums over groups of cells: the pseudobulk, and all that it takes to find markers.
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -47,11 +49,15 @@ void add_to_group_sums(double* sums, const Genes& genes, const Values& values) {
     constexpr double normalised_total = 1e4;  // the customary one, so that effects can be compared with other tools'
     double total = 0;
     for (std::size_t j = 0; j < values.size(); ++j) total += values[j];
-    const double y_of_one = std::log1p(normalised_total / total);  // most counts are 1
+    const auto y_of = [&](double count) { return std::log1p(normalised_total * count / total); };
+    constexpr std::size_t usual_counts = 16;  // nearly all counts are whole and below it, so their y is found once
+    std::array<double, usual_counts> y_of_usual{};
+    for (std::size_t count = 1; count < usual_counts; ++count) y_of_usual[count] = y_of(static_cast<double>(count));
     for (std::size_t j = 0; j < genes.size(); ++j) {
         const bool detected = values[j] > 0;
         if (!detected) continue;
-        const double y = values[j] == 1 ? y_of_one : std::log1p(normalised_total * values[j] / total);
+        const auto usual = static_cast<std::uint32_t>(std::min<double>(values[j], usual_counts - 1));
+        const double y = static_cast<double>(values[j]) == usual ? y_of_usual[usual] : y_of(values[j]);
         double* own = sums + genes[j] * GeneSlots::size;
         own[GeneSlots::counts] += values[j];
         own[GeneSlots::detected] += 1;

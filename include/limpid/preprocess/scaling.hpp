@@ -23,18 +23,30 @@ Csr<T> log_normalise(const Counts& counts, std::span<const double> size_factors,
                      const Adjust& adjust) {
     detail::require(size_factors.size() == counts.n_cells(), "there must be one size factor for each cell");
     const auto columns = detail::columns_of(chosen, counts.n_genes());
-    const auto emit_cell = [&](Csr<T>& out, std::size_t cell, const auto& genes, const auto& values) {
-        const std::size_t start = out.n_stored();
+    const auto is_kept = [&](auto gene, auto count) { return (columns[gene] != no_column) & (count > 0); };
+    Csr<T> out{.width = chosen.size(), .offsets = std::vector<std::uint64_t>(counts.n_cells() + 1)};
+    for_cells(counts, [&](std::size_t cell, const auto& genes, const auto& values) {
+        std::size_t n = 0;
+        for (std::size_t j = 0; j < genes.size(); ++j) n += is_kept(genes[j], values[j]);
+        out.offsets[cell + 1] = n;
+    });
+    out.allocate_from_lengths();
+    for_cells(counts, [&](std::size_t cell, const auto& genes, const auto& values) {
+        const std::size_t n = out.genes(cell).size();
+        std::uint32_t* own_columns = out.indices.data() + out.offsets[cell];
+        T* own = out.values.data() + out.offsets[cell];
         const auto scale = static_cast<T>(1 / size_factors[cell]);
-        for (std::size_t j = 0; j < genes.size(); ++j) {
-            const std::uint32_t column = columns[genes[j]];
-            if (column != no_column && values[j] > 0) out.push(column, static_cast<T>(values[j]) * scale);
+        // Without a branch: write every entry, and advance only past those kept.
+        std::size_t kept = 0;
+        for (std::size_t j = 0; j < genes.size() && kept < n; ++j) {
+            own_columns[kept] = columns[genes[j]];
+            own[kept] = static_cast<T>(values[j]) * scale;
+            kept += is_kept(genes[j], values[j]);
         }
-        adjust(cell, std::span<const std::uint32_t>(out.indices).subspan(start), out.values.data() + start);
-        detail::log1p_each(out.values.data() + start, out.n_stored() - start);
-        out.end_cell();
-    };
-    return detail::transform_cells<T>(counts, chosen.size(), emit_cell);
+        adjust(cell, out.genes(cell), own);
+        detail::log1p_each(own, n);
+    });
+    return out;
 }
 
 /// The same with no adjustment.

@@ -1,4 +1,12 @@
-// The kernel of core/sparse_product.hpp: one sparse row times a dense matrix, a strip of columns at a time.
+// The kernels of core/sparse_product.hpp, which each take one sparse row.
+
+/// Asks the cache for so many vectors.
+template <std::size_t Vectors, class T>
+[[gnu::always_inline]] inline void prefetch(const T* first) {
+    constexpr std::size_t cache_line = 64;
+#pragma GCC unroll 8
+    for (std::size_t k = 0; k < Vectors * lanes<T>; k += cache_line / sizeof(T)) __builtin_prefetch(first + k);
+}
 
 /// out[0, width) = sum_j values[j] * dense[indices[j]][0, width), for a width of at most `Vectors` vectors. The sums
 /// stay in registers, and only the last vector may be partial.
@@ -6,8 +14,10 @@ template <std::size_t Vectors, class T, class Index>
 [[gnu::always_inline]] inline void combine_strip(const Index* indices, const T* values, std::size_t n, const T* dense,
                                                  std::size_t stride, std::size_t width, T* out) {
     constexpr std::size_t last = (Vectors - 1) * lanes<T>;
+    constexpr std::size_t lead = 8;  // entries, in whose time a row arrives from the last cache
     Vec<T> sums[Vectors] = {};
     for (std::size_t j = 0; j < n; ++j) {
+        if (Vectors > 2 && j + lead < n) prefetch<Vectors>(dense + indices[j + lead] * stride);
         const T* row = dense + indices[j] * stride;
 #pragma GCC unroll 8
         for (std::size_t v = 0; v + 1 < Vectors; ++v) sums[v] += values[j] * load(row + v * lanes<T>);
@@ -45,5 +55,19 @@ void combine_rows(const Index* indices, const T* values, std::size_t n, const T*
         if (vectors == 2) combine_strip<2>(indices, values, n, from, stride, strip, to);
         if (vectors == 1) combine_strip<1>(indices, values, n, from, stride, strip, to);
         done += strip;
+    }
+}
+
+/// dense[indices[j]][0, width) += values[j] * row
+template <class T>
+void scatter_row(const std::uint32_t* indices, const T* values, std::size_t n, const T* row, std::size_t width,
+                 T* dense, std::size_t stride) {
+    const std::size_t whole = width - width % lanes<T>;
+    for (std::size_t j = 0; j < n; ++j) {
+        T* out = dense + indices[j] * stride;
+        const T value = values[j];
+#pragma GCC unroll 2
+        for (std::size_t k = 0; k < whole; k += lanes<T>) store(out + k, load(out + k) + value * load(row + k));
+        for (std::size_t k = whole; k < width; ++k) out[k] += value * row[k];
     }
 }

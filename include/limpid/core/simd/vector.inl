@@ -25,6 +25,8 @@ using IntOf = std::conditional_t<is_single<T>, std::int32_t, std::int64_t>;
 template <class T>
 inline constexpr std::size_t lanes = LIMPID_VECTOR_BYTES == 0 ? 1 : LIMPID_VECTOR_BYTES / sizeof(T);
 
+inline constexpr std::int32_t lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
 /// x in every lane.
 template <class T>
 [[gnu::always_inline]] inline Vec<T> splat(T x) {
@@ -52,6 +54,11 @@ template <class T>
 #if LIMPID_VECTOR_BYTES == 64
     if constexpr (std::is_same_v<T, float>) {
         return _mm512_mask_loadu_ps(splat(pad), static_cast<__mmask16>((1U << left) - 1), from);
+    }
+#elif LIMPID_VECTOR_BYTES == 32
+    if constexpr (std::is_same_v<T, float>) {
+        const Vec<std::int32_t> wanted = load(lane_numbers) < static_cast<std::int32_t>(left);
+        return wanted ? _mm256_maskload_ps(from, __builtin_bit_cast(__m256i, wanted)) : splat(pad);
     }
 #endif
     T padded[lanes<T>];

@@ -69,12 +69,10 @@ template <class T>
     for (std::size_t i = 0; i < n; ++i) {
         const bool enters = scores[i] < lists.worst_score(0);
         if (!enters) continue;
-        std::size_t place = lists.k - 1;
-        while (place > 0 && scores[i] < lists.scores[place - 1]) {
-            lists.scores[place] = lists.scores[place - 1];
-            lists.points[place] = lists.points[place - 1];
-            --place;
-        }
+        std::uint32_t place = 0;
+        for (std::size_t rank = 0; rank < lists.k; ++rank) place += lists.scores[rank] <= scores[i];  // vectorises
+        std::copy_backward(lists.scores + place, lists.scores + lists.k - 1, lists.scores + lists.k);
+        std::copy_backward(lists.points + place, lists.points + lists.k - 1, lists.points + lists.k);
         lists.scores[place] = scores[i];
         lists.points[place] = static_cast<std::uint32_t>(first_point + i);
     }

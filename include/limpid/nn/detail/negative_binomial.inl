@@ -1,7 +1,5 @@
 // The kernels of nn/negative_binomial.hpp, which has the formulas.
 
-inline constexpr std::uint32_t lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-
 /// Writes to `out` the columns of the vector that starts at `first` whose count is above zero, and returns how many.
 template <class T>
 [[gnu::always_inline]] inline std::size_t list_nonzero(const T* counts, std::size_t first, std::size_t left,
@@ -9,7 +7,7 @@ template <class T>
 #if LIMPID_VECTOR_BYTES == 64
     if constexpr (std::is_same_v<T, float>) {
         const __mmask16 above = _mm512_cmp_ps_mask(load(counts + first, left), splat<T>(0), _CMP_GT_OQ);
-        const Vec<std::uint32_t> columns = load(lane_numbers) + static_cast<std::uint32_t>(first);
+        const Vec<std::int32_t> columns = load(lane_numbers) + static_cast<std::int32_t>(first);
         _mm512_storeu_si512(out, _mm512_maskz_compress_epi32(above, __builtin_bit_cast(__m512i, columns)));
         return __builtin_popcount(above);
     }
