@@ -15,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#include <libdeflate.h>
 #include <sys/stat.h>
 
 #include <limpid/core/detail/checksum.hpp>
@@ -82,7 +83,7 @@ inline std::string digest_of(const Path& file) {
             piece.resize(std::min(piece_bytes, last - at));
             stream.read(reinterpret_cast<char*>(piece.data()), std::ssize(piece));
             if (!stream) throw FileError(file, fmt::format("it cannot be read: {}", std::strerror(errno)));
-            sum = detail::scramble(sum ^ detail::checksum(piece));
+            sum = detail::scramble(sum ^ libdeflate_crc32(0, piece.data(), piece.size()));
         }
     });
     return digest_of_bytes(std::as_bytes(std::span(sums)));
