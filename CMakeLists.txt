@@ -42,8 +42,8 @@ if(TARGET PkgConfig::limpid_io_libraries)
   target_compile_definitions(limpid_io INTERFACE FMT_HEADER_ONLY=1)
   limpid_use_headers(limpid_io fmt nlohmann_json)
 elseif(LIMPID_IO AND LIMPID_BUILD_PROGRAM)
-  message(FATAL_ERROR "The program needs pkg-config, HDF5, zlib, libdeflate, liblzf, zstd, lz4 and c-blosc: see "
-                      "docs/installing.md. -DLIMPID_IO=OFF builds the library without them.")
+  message(FATAL_ERROR "The program needs pkg-config, HDF5, zlib, libdeflate, ISA-L, liblzf, zstd, lz4 and c-blosc: "
+                      "see docs/installing.md. -DLIMPID_IO=OFF builds the library without them.")
 endif()
 
 include(cmake/executables.cmake)

@@ -10,7 +10,7 @@ LIBRARY = ROOT / "include" / "limpid"
 
 # The first folder that may include each outside library, so that those above it can be used without.
 FIRST_USER = {"fmt/": "dataset", "nlohmann/": "dataset"}
-FIRST_USER |= dict.fromkeys(("hdf5", "zlib", "libdeflate", "lzf", "zstd", "lz4", "blosc"), "io")
+FIRST_USER |= dict.fromkeys(("hdf5", "zlib", "libdeflate", "isa-l", "lzf", "zstd", "lz4", "blosc"), "io")
 
 
 def folder_ranks() -> dict[str, int]:

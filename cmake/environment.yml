@@ -19,6 +19,7 @@ dependencies:
   - zlib
   - liblzf
   - libdeflate
+  - isa-l
   - zstd
   - lz4-c
   - blosc

@@ -6,7 +6,7 @@ set -euo pipefail
 packages=(
   g++ cmake ninja-build pkg-config git python3-dev python3-venv
   libxtensor-dev libxtensor-blas-dev libopenblas-pthread-dev libtbb-dev
-  libhdf5-dev zlib1g-dev liblzf-dev libdeflate-dev libzstd-dev liblz4-dev libblosc-dev
+  libhdf5-dev zlib1g-dev liblzf-dev libdeflate-dev libisal-dev libzstd-dev liblz4-dev libblosc-dev
   libfmt-dev nlohmann-json3-dev libcli11-dev
   doctest-dev libbenchmark-dev libeigen3-dev
   "$@"

@@ -35,7 +35,7 @@ if(PROJECT_IS_TOP_LEVEL)
   # libopenblas0 may be met by the serial build, which only one thread at a time may call.
   set(CPACK_DEBIAN_PACKAGE_DEPENDS libopenblas0-pthread)
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libxtensor-dev, libxtensor-blas-dev, libopenblas-pthread-dev, libtbb-dev, \
-libhdf5-dev, zlib1g-dev, liblzf-dev, libdeflate-dev, libzstd-dev, liblz4-dev, libblosc-dev, \
+libhdf5-dev, zlib1g-dev, liblzf-dev, libdeflate-dev, libisal-dev, libzstd-dev, liblz4-dev, libblosc-dev, \
 libfmt-dev, nlohmann-json3-dev, pkg-config")
   include(CPack)
 endif()

@@ -13,6 +13,7 @@ endfunction()
 function(limpid_find_io_libraries)
   find_package(PkgConfig ${ARGN})
   if(PKG_CONFIG_FOUND)
-    pkg_check_modules(limpid_io_libraries ${ARGN} IMPORTED_TARGET hdf5 zlib libdeflate liblzf libzstd liblz4 blosc)
+    pkg_check_modules(limpid_io_libraries ${ARGN} IMPORTED_TARGET
+                      hdf5 zlib libdeflate libisal liblzf libzstd liblz4 blosc)
   endif()
 endfunction()

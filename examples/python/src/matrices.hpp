@@ -166,23 +166,7 @@ inline io::StoredMatrix stored_matrix(const Shared& given, const io::Path& sourc
     return stored_dense(with_gil([&] { return Numbers<float>(*matrix); }), shape, source);
 }
 
-/// Lazy counts, worked out straight into the arrays that scipy will own.
-inline limpid::Csr<> gathered(const limpid::AnyCounts& counts, const limpid::ProgressCallback& progress) {
-    constexpr double room_for_error = 2;  // of the guess. Room that is never written takes no memory
-    const std::size_t n = counts.n_cells();
-    limpid::Csr<> all{.width = counts.n_genes()};
-    all.indices.reserve(static_cast<std::size_t>(room_for_error * limpid::expected_entries(counts)) + 1);
-    all.values.reserve(all.indices.capacity());
-    const auto make = [&](std::size_t first, std::size_t last) { return counts.block(first, last); };
-    const auto take = [&](const limpid::AnyCounts::Block& block) {
-        limpid::detail::append_cells(block.cells, 0, block.cells.n_cells(), all);
-    };
-    const auto report = [&](std::size_t done) { limpid::detail::notify(progress, {"gathering counts", done, n}); };
-    limpid::detail::stream_blocks(n, io::cells_per_write(n), make, take, report);
-    return all;
-}
-
-/// The same of a dense layer, row after row.
+/// A dense layer, worked out row after row straight into the array that numpy will own.
 inline limpid::Buffer<float> gathered(const io::DenseLayer& layer, const io::Extent& shape,
                                       const limpid::ProgressCallback& progress) {
     limpid::Buffer<float> values(shape[0] * shape[1]);

@@ -143,7 +143,7 @@ struct Store {
     }
     static void write_counts(const Node& parent, Name name, const limpid::AnyCounts& counts,
                              const limpid::ProgressCallback& progress) {
-        limpid::Csr<> all = gathered(counts, progress);
+        limpid::Csr<> all = limpid::load_cells(counts, progress);
         parent.put(name, [&] { return csr_matrix_of(std::move(all)); });
     }
     static void write_dense(const Node& parent, Name name, const io::DenseLayer& layer, const io::Extent& shape,

@@ -15,6 +15,7 @@
 #include <limpid/core/csr.hpp>
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/core/detail/sort_genes.hpp>
+#include <limpid/core/progress.hpp>
 
 namespace limpid {
 
@@ -168,31 +169,70 @@ inline AnyCounts stack_cells(std::vector<AnyCounts> parts) {
     return {starts.back(), width, std::move(lend)};
 }
 
-/// A copy in memory.
-inline Csr<> load_cells(const AnyCounts& counts) {
-    const auto append = [](Csr<>& out, std::size_t, const auto& genes, const auto& values) {
-        out.append_cell(genes, values);
-    };
-    return detail::transform_cells(counts, counts.n_genes(), append);
-}
-
-/// The counts themselves if they are resident, and otherwise a copy that is.
-inline AnyCounts held_in_memory(const AnyCounts& counts) {
-    return counts.resident() ? counts : AnyCounts(load_cells(counts));
-}
-
 /// A guess at the stored entries from evenly spaced cells, since the counts may be costly to get.
 inline double expected_entries(const AnyCounts& counts) {
     constexpr std::size_t most_probes = 64;  // within about a tenth, where depths vary as usual
     const std::size_t n = counts.n_cells();
     const std::size_t probes = std::min(n, most_probes);
-    double expected = 0;
-    for (std::size_t probe = 0; probe < probes; ++probe) {
+    return sum_blocks(probes, 1, [&](std::size_t probe, std::size_t) {
         const std::size_t cell = probe * n / probes;
         const std::size_t length = counts.block(cell, cell + 1).genes(0).size();
-        expected += static_cast<double>(length * n) / static_cast<double>(probes);
+        return static_cast<double>(length * n) / static_cast<double>(probes);
+    });
+}
+
+/// Cells of lazy counts to compute at once, where there are about so many `entries` in all.
+inline std::size_t cells_per_piece(std::size_t n_cells, double entries) {
+    constexpr double wanted_entries = 5e5;  // several chunks of a file, and 4 MB
+    const double affordable = wanted_entries * static_cast<double>(n_cells) / (entries + 1);
+    return static_cast<std::size_t>(std::clamp<double>(affordable, 1, detail::cells_per_block(n_cells)));
+}
+
+namespace detail {
+
+/// Copies the blocks to the end of `out`, in parallel.
+template <class Value, class Index>
+void append_blocks(const Wave<AnyCounts::Block>& blocks, Csr<Value, Index>& out) {
+    std::vector<std::uint64_t> starts{out.offsets.back()};
+    for (const auto& block : blocks) {
+        for (std::size_t i = 0; i < block->cells.n_cells(); ++i) {
+            out.offsets.push_back(out.offsets.back() + block->genes(i).size());
+        }
+        starts.push_back(out.offsets.back());
     }
-    return expected;
+    out.indices.resize(starts.back());
+    out.values.resize(starts.back());
+    for_tasks(blocks.size(), [&](std::size_t b) {
+        std::copy_n(blocks[b]->genes(0).data(), starts[b + 1] - starts[b], out.indices.data() + starts[b]);
+        std::copy_n(blocks[b]->counts(0).data(), starts[b + 1] - starts[b], out.values.data() + starts[b]);
+    });
+}
+
+/// Copies counts of about so many `entries` into `out`, which has room reserved, with only a few blocks held besides.
+template <class Value, class Index>
+void copy_cells(const AnyCounts& counts, double entries, Csr<Value, Index>& out, const ProgressCallback& progress) {
+    const std::size_t n = counts.n_cells();
+    const auto lend = [&](std::size_t first, std::size_t last) { return counts.block(first, last); };
+    const auto append = [&](const auto& blocks) { append_blocks(blocks, out); };
+    const auto report = [&](std::size_t done) { notify(progress, {"gathering counts", done, n}); };
+    stream_waves(n, cells_per_piece(n, entries), lend, append, report);
+}
+
+}  // namespace detail
+
+/// A copy in memory.
+inline Csr<> load_cells(const AnyCounts& counts, const ProgressCallback& progress = {}) {
+    constexpr double margin = 1.5;  // so that the arrays seldom move; what is never written takes no memory
+    const double entries = expected_entries(counts);
+    Csr<> out{.width = counts.n_genes()};
+    out.reserve(static_cast<std::size_t>(margin * entries) + 1);
+    detail::copy_cells(counts, entries, out, progress);
+    return out;
+}
+
+/// The counts themselves if they are resident, and otherwise a copy that is.
+inline AnyCounts held_in_memory(const AnyCounts& counts) {
+    return counts.resident() ? counts : AnyCounts(load_cells(counts));
 }
 
 }  // namespace limpid

@@ -77,12 +77,17 @@ struct Csr {
     /// Closes that cell.
     void end_cell() { offsets.push_back(values.size()); }
 
+    /// Makes room for so many entries.
+    void reserve(std::size_t entries) {
+        indices.reserve(entries);
+        values.reserve(entries);
+    }
+
     /// Makes room for `cells` cells that are about as long as one of `entries`.
     void reserve_like(std::size_t entries, std::size_t cells) {
         constexpr std::size_t most_entries = 1 << 22;  // the one cell may be far longer than the others
         const std::size_t expected = entries * cells;
-        indices.reserve(std::min(expected + expected / 2, most_entries));
-        values.reserve(indices.capacity());
+        reserve(std::min(expected + expected / 2, most_entries));
     }
 
     /// Adds a whole cell from arrays of any number types.

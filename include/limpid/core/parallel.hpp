@@ -103,19 +103,23 @@ namespace detail {
 /// How many pieces of a stream to work on at once. No result may depend on it.
 inline std::size_t wave_size() { return 2 * static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()); }
 
-/// Runs `make(first, last)` on ranges of `block` items in parallel, and hands the results to `take` in order while the
-/// next ones are made. `between(done)` is called from the calling thread after each wave of ranges.
+/// What was made of some consecutive ranges. None is empty.
+template <class Made>
+using Wave = std::vector<std::optional<Made>>;
+
+/// Runs `make(first, last)` on ranges of `block` items in parallel, and hands each Wave of results to `take` while the
+/// next is made. `between(done)` is called from the calling thread after each.
 template <class Make, class Take, class Between>
-void stream_blocks(std::size_t n, std::size_t block, const Make& make, const Take& take, const Between& between) {
-    using Wave = std::vector<std::optional<decltype(make(n, n))>>;
+void stream_waves(std::size_t n, std::size_t block, const Make& make, const Take& take, const Between& between) {
+    using Made = decltype(make(n, n));
     const std::size_t blocks = ceil_div(n, block);
     std::size_t done = 0;
-    Wave ready;
+    Wave<Made> ready;
     while (done < blocks || !ready.empty()) {
-        Wave next(std::min(wave_size(), blocks - done));
+        Wave<Made> next(std::min(wave_size(), blocks - done));
         for_tasks(next.size() + 1, [&](std::size_t task) {
             if (task == 0) {
-                for (auto& made : ready) take(*made);
+                take(ready);
             } else {
                 const std::size_t first = (done + task - 1) * block;
                 next[task - 1].emplace(make(first, std::min(n, first + block)));
@@ -125,6 +129,15 @@ void stream_blocks(std::size_t n, std::size_t block, const Make& make, const Tak
         between(std::min(n, done * block));
         ready = std::move(next);
     }
+}
+
+/// The same, with each result handed to `take` alone, in order.
+template <class Make, class Take, class Between>
+void stream_blocks(std::size_t n, std::size_t block, const Make& make, const Take& take, const Between& between) {
+    const auto take_each = [&](auto& wave) {
+        for (auto& made : wave) take(*made);
+    };
+    stream_waves(n, block, make, take_each, between);
 }
 
 }  // namespace detail

@@ -37,14 +37,6 @@ inline std::size_t rows_per_dense_block(std::size_t genes) {
     return std::clamp(wanted_values / genes, fewest_rows, detail::most_cells_per_block);
 }
 
-/// Cells of lazy counts to compute at once: enough blocks to keep the threads busy, and none that takes much memory.
-inline std::size_t cells_per_write(std::size_t n_cells) {
-    constexpr std::size_t wanted_blocks = 64;
-    constexpr std::size_t fewest = 32;
-    constexpr std::size_t most = 512;
-    return std::clamp(n_cells / wanted_blocks, fewest, most);
-}
-
 /// A list's items as flags, integers or reals if they all are, and otherwise as text.
 inline Values json_values(const Json& list) {
     const auto all_are = [&](auto is_kind) { return std::all_of(list.begin(), list.end(), std::mem_fn(is_kind)); };

@@ -6,12 +6,14 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include <limpid/core/any_counts.hpp>
+#include <limpid/core/detail/narrow_counts.hpp>
 #include <limpid/core/detail/sort_genes.hpp>
 #include <limpid/core/parallel.hpp>
 #include <limpid/dataset/dataset.hpp>
@@ -57,10 +59,11 @@ inline bool is_canonical(CsrView<> matrix) {
 
 /// A matrix that is opened, so that its values can be judged before it is loaded.
 struct StoredMatrix {
-    AnyCounts counts;             ///< read on demand, unless the file's layout forbids it
-    double bytes = 0;             ///< that a sparse one takes once it is loaded
-    std::size_t dense_block = 0;  ///< cells of a dense one that are best read together; 0 for a sparse one
-    double bytes_to_stream = 0;   ///< the chunks and blocks in flight, if it stays on disk
+    AnyCounts counts;                    ///< read on demand, unless the file's layout forbids it
+    double bytes = 0;                    ///< that a sparse one takes once it is loaded
+    std::size_t dense_block = 0;         ///< cells of a dense one that are best read together; 0 for a sparse one
+    double bytes_to_stream = 0;          ///< the chunks and blocks in flight, if it stays on disk
+    std::size_t entries_to_inflate = 0;  ///< in each pass over a sparse one that is compressed
 };
 
 /// Adds a cell of a dense matrix, without its zeros.
@@ -114,6 +117,11 @@ inline Dataset dataset_of(StoredMatrix matrix, const ReadOptions& options) {
         return {.counts = AnyCounts(counts.block(0, counts.n_cells())), .bytes_held = matrix.bytes};
     }
     const double offsets_alone = csr_bytes(0, counts.n_cells());
+    const double if_narrow = (matrix.bytes + offsets_alone) / 2;
+    if (matrix.entries_to_inflate > 0 && options.holds(if_narrow)) {
+        const std::optional<AnyCounts> narrow = held_narrow(counts, matrix.entries_to_inflate);
+        if (narrow) return {.counts = *narrow, .bytes_held = if_narrow};
+    }
     return {.counts = counts, .bytes_held = offsets_alone + matrix.bytes_to_stream};
 }
 

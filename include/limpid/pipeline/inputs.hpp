@@ -96,6 +96,8 @@ inline std::vector<study::Input> read_inputs(const std::vector<Input>& inputs, c
     read.reserve(inputs.size());
     for (std::size_t i = 0; i < inputs.size(); ++i) {
         notify(settings.progress, {"reading", i, inputs.size() > 1 ? inputs.size() : 0});
+        // In equal shares, since to hold a few of many inputs would take much memory and save little.
+        reading.most_held = reading.already_held + settings.reading.most_held / static_cast<double>(inputs.size());
         const auto read_one = [&] { return io::read(inputs[i].path, reading); };
         io::Dataset data = reading_for_work(paths, reading, read_one, bytes_of_work);
         data = not_from_before_cleaning(std::move(data), matrices_of(inputs[i].path, settings), settings);

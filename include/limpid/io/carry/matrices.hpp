@@ -4,6 +4,7 @@
 // far as the inputs share those, and only a block of it is ever in memory.
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -74,29 +75,44 @@ inline MatrixLayout layout_of_whole(const std::vector<MatrixPart>& parts, const 
     return whole;
 }
 
-/// Hands some `rows` of a part to the writer, a block at a time. Where one is no_column, the writer gets an empty row.
+/// Hands some `rows` to the writer, a block at a time. Where one is no_column, the writer gets an empty row.
+template <class Writer, class Report>
+void copy_chosen(StoredRows& stored, std::span<const std::uint32_t> rows, const ColumnPlaces& columns, Writer& writer,
+                 const Report& report) {
+    constexpr std::size_t most_rows = 1 << 16;  // in a block, since even an empty one takes memory
+    std::size_t next = 0;
+    while (next < rows.size()) {
+        const std::size_t first = next;
+        std::vector<std::uint32_t> block;
+        for (double filled = 0; next < rows.size() && filled < 1 && block.size() < most_rows; ++next) {
+            if (rows[next] == no_column) continue;
+            block.push_back(rows[next]);
+            filled += stored.share_of_block(rows[next]);
+        }
+        const std::vector<StoredRow> read = stored.read(block);
+        const StoredRow empty;
+        auto row = read.begin();
+        for (std::size_t i = first; i < next; ++i) writer.add(rows[i] == no_column ? empty : *row++, columns);
+        report(next);
+    }
+}
+
+/// The same of a part. One that is sparse and goes in unchanged is not taken apart into rows.
 template <class Writer>
 void copy_run(const MatrixPart& part, std::span<const std::uint32_t> rows, const h5::Id& type, Writer& writer,
               const ProgressCallback& progress) {
-    constexpr std::size_t most_rows = 1 << 16;  // in a block, since even an empty one takes memory
     const ColumnPlaces columns{part.columns, is_every_index(part.columns, part.columns.size())};
+    const auto report = [&](std::size_t done) { notify(progress, {"copying", done, rows.size()}); };
     part.read([&](const h5::Node& node) {
         StoredRows stored(node, part.layout, type);
-        std::size_t next = 0;
-        while (next < rows.size()) {
-            const std::size_t first = next;
-            std::vector<std::uint32_t> block;
-            for (double filled = 0; next < rows.size() && filled < 1 && block.size() < most_rows; ++next) {
-                if (rows[next] == no_column) continue;
-                block.push_back(rows[next]);
-                filled += stored.share_of_block(rows[next]);
+        if constexpr (std::same_as<Writer, SparseRowWriter>) {
+            const bool is_by_row = part.layout.sparse && !part.layout.by_column;
+            if (is_by_row && columns.unchanged && is_every_index(rows, part.layout.rows())) {
+                writer.add_all(stored, report);
+                return;
             }
-            const std::vector<StoredRow> read = stored.read(block);
-            const StoredRow empty;
-            auto row = read.begin();
-            for (std::size_t i = first; i < next; ++i) writer.add(rows[i] == no_column ? empty : *row++, columns);
-            notify(progress, {"copying", next, rows.size()});
         }
+        copy_chosen(stored, rows, columns, writer, report);
     });
 }
 

@@ -13,7 +13,7 @@
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/io/carry/stored_rows.hpp>
 #include <limpid/io/formats/write_h5ad_elements.hpp>
-#include <limpid/io/hdf5/write_sparse.hpp>
+#include <limpid/io/hdf5/entry_writer.hpp>
 
 namespace limpid::io::detail {
 
@@ -73,14 +73,9 @@ class SparseRowWriter {
 public:
     /// The layout's `entries` must be no fewer than there will be.
     SparseRowWriter(const h5::Node& parent, const std::string& name, const MatrixLayout& layout)
-        : type_(layout.type),
-          item_(h5::attempt(H5Tget_size, *type_)),
-          index_type_(layout.entries <= INT32_MAX ? h5::native_type<std::int32_t>() : h5::native_type<std::int64_t>()),
-          group_(create_sparse_element(parent, name, layout.shape, layout.by_column)) {
-        const hsize_t chunk_length = h5::detail::chunk_length_for(static_cast<double>(layout.entries));
-        data_ = h5::create_growing_dataset(group_, "data", *type_, chunk_length);
-        indices_ = h5::create_growing_dataset(group_, "indices", index_type_, chunk_length);
-    }
+        : item_(h5::attempt(H5Tget_size, *layout.type)),
+          writer_(create_sparse_element(parent, name, layout.shape, layout.by_column),
+                  {*layout.type, static_cast<double>(layout.entries), /*wide_indices=*/layout.entries > INT32_MAX}) {}
 
     /// A dense row loses its zeros, and a sparse one keeps those that it stores.
     void add(const StoredRow& row, const ColumnPlaces& columns) {
@@ -94,11 +89,23 @@ public:
         if (values_.size() + places_.size() * sizeof(std::int32_t) >= h5::piece_bytes) flush();
     }
 
+    /// Adds every line of a sparse matrix as it is. `report(lines so far)` is called now and then.
+    template <class Report>
+    void add_all(StoredRows& stored, const Report& report) {
+        flush();
+        const std::vector<std::uint64_t>& offsets = stored.offsets();
+        for (std::size_t i = 1; i < offsets.size(); ++i) offsets_.push_back(written_ + offsets[i] - offsets[0]);
+        written_ = offsets_.back();
+        stored.visit_all([&](const h5::Entries& entries, std::size_t lines) {
+            writer_.append({entries});
+            report(lines);
+        });
+    }
+
     /// Call it once, after the last row.
     void finish() {
         flush();
-        const h5::Shape shape{offsets_.size()};
-        h5::write_slab(h5::create_dataset(group_, "indptr", index_type_, shape), {0}, shape, offsets_.data());
+        writer_.finish(offsets_);
     }
 
 private:
@@ -116,7 +123,7 @@ private:
         std::size_t end = values_.size();
         values_.resize(end + kept.size() * item_);
         for (const std::uint32_t j : kept) {
-            places_.push_back(static_cast<std::int32_t>(place_of(j)));
+            places_.push_back(place_of(j));
             std::memcpy(&values_[end], value_of(j).data(), item_);
             end += item_;
         }
@@ -124,21 +131,16 @@ private:
 
     void flush() {
         if (places_.empty()) return;
-        h5::append_as(data_, *type_, values_.data(), places_.size());
-        h5::append(indices_, places_.data(), places_.size());
+        writer_.append({{places_, values_.data()}});
         written_ += places_.size();
         values_.clear();
         places_.clear();
     }
 
-    h5::Id type_;
     std::size_t item_;
-    hid_t index_type_;
-    h5::Node group_;
-    h5::Node data_;
-    h5::Node indices_;
+    h5::EntryWriter writer_;
     std::vector<char> values_;
-    std::vector<std::int32_t> places_;
+    std::vector<std::uint32_t> places_;
     std::vector<std::uint64_t> offsets_{0};
     std::uint64_t written_ = 0;
 };

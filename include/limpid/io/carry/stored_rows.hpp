@@ -20,6 +20,7 @@
 #include <limpid/dataset/format.hpp>
 #include <limpid/io/hdf5/array.hpp>
 #include <limpid/io/hdf5/copy.hpp>
+#include <limpid/io/hdf5/entry_writer.hpp>
 
 namespace limpid::io::detail {
 
@@ -78,6 +79,7 @@ public:
           chunk_extent_(chunk_extent()) {
         if (!layout_.sparse) return;
         indices_.emplace(node["indices"]);
+        if (needs_no_converting()) plain_values_.emplace(values_);
         const h5::Array indptr(node["indptr"]);
         h5::check_sound(indptr.size() == (layout_.by_column ? layout_.width() : layout_.rows()) + 1);
         offsets_.resize(indptr.size());
@@ -114,6 +116,20 @@ public:
         return rows;
     }
 
+    /// Of a sparse matrix: where each line starts, and where the last one ends.
+    const std::vector<std::uint64_t>& offsets() const { return offsets_; }
+
+    /// Calls `use(entries, lines so far)` for all the lines of a sparse matrix, many at a time.
+    template <class Use>
+    void visit_all(const Use& use) {
+        std::size_t line = 0;
+        while (line + 1 < offsets_.size()) {
+            const Window& window = window_with(line);
+            line = window.last;
+            use(h5::Entries{std::span(window.places).first(window.values.size() / item_), window.values.data()}, line);
+        }
+    }
+
 private:
     /// Lines [first, last) of a sparse matrix, or those rows of a dense one.
     struct Window {
@@ -124,6 +140,11 @@ private:
     };
 
     std::size_t offset(std::size_t line) const { return layout_.sparse ? offsets_[line] : line * layout_.width(); }
+
+    bool needs_no_converting() const {
+        return values_.shape().size() == 1 && h5::detail::is_native(values_, h5::detail::storage_of(values_)) &&
+               h5::get(H5Tequal, *values_.type(), *type_) > 0;
+    }
 
     /// How far a compressed chunk reaches: in entries of a sparse matrix, and in rows of a dense one.
     std::size_t chunk_extent() const {
@@ -159,7 +180,11 @@ private:
 
     void load_sparse(Window& window, std::size_t entries) const {
         const std::size_t start = offset(window.first);
-        h5::read_slab_as(values_, {start}, {entries}, type_, window.values.data());
+        if (plain_values_) {
+            plain_values_->read_unconverted(start, start + entries, window.values.data());
+        } else {
+            h5::read_slab_as(values_, {start}, {entries}, type_, window.values.data());
+        }
         window.places.resize(entries);
         indices_->read(start, start + entries, window.places.data());
         h5::check_sound(all_below(window.places, layout_.by_column ? layout_.rows() : layout_.width()));
@@ -204,9 +229,10 @@ private:
     h5::Id type_;
     std::size_t item_;  // the bytes of a value
     std::size_t chunk_extent_;
-    Window window_;                       // the last that was read
-    std::optional<h5::Array> indices_;    // of a sparse one,
-    std::vector<std::uint64_t> offsets_;  // as are these
+    Window window_;                          // the last that was read
+    std::optional<h5::Array> indices_;       // of a sparse one,
+    std::vector<std::uint64_t> offsets_;     // as are these,
+    std::optional<h5::Array> plain_values_;  // and these, if many threads can read them as they are
 };
 
 }  // namespace limpid::io::detail

@@ -40,10 +40,18 @@ public:
         const std::size_t per_task = numbers_per_task();
         if (last - first <= 2 * per_task) {
             read_alone(first, last, out);
-        } else {
-            for_blocks(last - first, per_task,
-                       [&](std::size_t from, std::size_t to) { read_alone(first + from, first + to, out + from); });
+            return;
         }
+        const std::size_t start = first - first % per_task;  // so that no chunk is decoded twice
+        for_blocks(last - start, per_task, [&](std::size_t from, std::size_t to) {
+            const std::size_t own = std::max(start + from, first);
+            read_alone(own, start + to, out + (own - first));
+        });
+    }
+
+    /// The same in the type that they have in the file, which must be one of this machine.
+    void read_unconverted(std::size_t first, std::size_t last, char* out) const {
+        storage_.type.visit([&]<class T>(T) { read(first, last, reinterpret_cast<T*>(out)); });
     }
 
 private:
@@ -53,11 +61,12 @@ private:
         return dataset;
     }
 
-    /// Whole chunks if they have to be decoded, so that few are decoded twice.
+    /// It trades the cost of a task against keeping all threads busy.
     std::size_t numbers_per_task() const {
-        constexpr std::size_t wanted = 1 << 20;  // trades the cost of a task against keeping all threads busy
-        if (storage_.filters.empty()) return wanted;
-        return storage_.chunk_length * detail::ceil_div(wanted, std::max<hsize_t>(storage_.chunk_length, 1));
+        constexpr std::size_t if_plain = 1 << 20;
+        constexpr std::size_t if_filtered = 1 << 16;
+        if (storage_.filters.empty()) return if_plain;
+        return storage_.chunk_length * detail::ceil_div(if_filtered, std::max<hsize_t>(storage_.chunk_length, 1));
     }
 
     template <class T>

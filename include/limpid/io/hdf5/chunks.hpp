@@ -50,8 +50,7 @@ public:
     void read(const ChunkRange& range, T* out) const {
         const std::size_t address = addresses_[range.chunk] + range.first * type_.bytes;
         const std::size_t bytes = range.length * type_.bytes;
-        const bool needs_no_converting = type_.bytes == sizeof(T) && type_.is_real == std::is_floating_point_v<T>;
-        if (needs_no_converting) {
+        if (type_.is_like<T>()) {
             file_.read(address, bytes, reinterpret_cast<char*>(out));
         } else {
             Buffer<char> stored(bytes);
@@ -105,35 +104,42 @@ inline std::optional<EncodedChunk> fetch_chunk(const Node& dataset, const Storag
 }
 
 /// HDF5 knows what to fill it with.
-inline Buffer<char> unwritten_chunk(const Node& dataset, const Storage& storage, const Shape& start, hid_t type) {
+inline void fill_unwritten_chunk(const Node& dataset, const Storage& storage, const Shape& start, hid_t type,
+                                 std::span<char> out) {
     const std::size_t width = storage.type.bytes;
-    Buffer<char> bytes(storage.chunk_bytes(), 0);
+    std::ranges::fill(out, 0);
     const Slab first(dataset, start, Shape(start.size(), 1));
-    get(H5Dread, dataset.id(), type, *first.in_memory, *first.in_file, H5P_DEFAULT, bytes.data());
-    for (std::size_t i = width; i < bytes.size(); ++i) bytes[i] = bytes[i - width];
-    return bytes;
+    get(H5Dread, dataset.id(), type, *first.in_memory, *first.in_file, H5P_DEFAULT, out.data());
+    for (std::size_t i = width; i < out.size(); ++i) out[i] = out[i - width];
 }
 
-/// The storage must have our filters.
-inline Buffer<char> undo_filters(const Storage& storage, EncodedChunk encoded) {
+/// The storage must have our filters, and `out` the size of its chunks.
+inline void undo_filters(const Storage& storage, EncodedChunk encoded, std::span<char> out) {
+    const auto was_skipped = [&](std::size_t filter) { return (encoded.skipped >> filter & 1) != 0; };
     Buffer<char> bytes = std::move(encoded.bytes);
-    for (std::size_t left = storage.filters.size(); left > 0; --left) {
-        const std::size_t filter = left - 1;
-        const bool was_skipped = (encoded.skipped >> filter & 1) != 0;
-        if (was_skipped) continue;
-        Buffer<char> undone(filter == 0 ? storage.chunk_bytes() : most_encoded_bytes(storage));
+    for (std::size_t filter = storage.filters.size() - 1; filter > 0; --filter) {
+        if (was_skipped(filter)) continue;
+        Buffer<char> undone(most_encoded_bytes(storage));
         undone.resize(undo(storage.filters[filter], bytes, undone));
         check_sound(!undone.empty());
         bytes.swap(undone);
     }
-    check_sound(bytes.size() == storage.chunk_bytes());
-    return bytes;
+    if (was_skipped(0)) {
+        check_sound(bytes.size() == out.size());
+        std::ranges::copy(bytes, out.begin());
+    } else {
+        check_sound(undo(storage.filters[0], bytes, out) == out.size());
+    }
 }
 
-/// The chunk that begins at `start`, whose elements are of `type` in the file.
-inline Buffer<char> decode_chunk(const Node& dataset, const Storage& storage, const Shape& start, hid_t type) {
-    std::optional<EncodedChunk> encoded = fetch_chunk(dataset, storage, start);
-    return encoded ? undo_filters(storage, std::move(*encoded)) : unwritten_chunk(dataset, storage, start, type);
+/// Sets `out` to the chunk that begins at `start`, whose elements are of `type` in the file.
+inline void decode_chunk(const Node& dataset, const Storage& storage, const Shape& start, hid_t type,
+                         std::span<char> out) {
+    if (std::optional<EncodedChunk> encoded = fetch_chunk(dataset, storage, start)) {
+        undo_filters(storage, std::move(*encoded), out);
+    } else {
+        fill_unwritten_chunk(dataset, storage, start, type, out);
+    }
 }
 
 /// Whether its chunks are too large for each thread to hold one.
@@ -182,47 +188,91 @@ inline void read_decoded(const Node& dataset, const Storage& storage, const Rect
     for (hsize_t top = wanted.top - wanted.top % first.height; top < wanted.bottom(); top += first.height) {
         for (hsize_t left = wanted.left - wanted.left % first.width; left < wanted.right(); left += first.width) {
             const Shape start = storage.chunk_shape.size() == 1 ? Shape{left} : Shape{top, left};
-            Buffer<char> chunk = decode_chunk(dataset, storage, start, stored_type);
-            chunk.resize(storage.chunk_length * std::max(bytes, storage.type.bytes));
+            Buffer<char> chunk(storage.chunk_length * std::max(bytes, storage.type.bytes));
+            decode_chunk(dataset, storage, start, stored_type, std::span(chunk).first(storage.chunk_bytes()));
             get(H5Tconvert, stored_type, type, storage.chunk_length, chunk.data(), nullptr, H5P_DEFAULT);
             copy_overlap(Rectangle(start, storage.chunk_shape), chunk.data(), wanted, out, bytes);
         }
     }
 }
 
+/// The last few chunks that were read in part, since cells can be far smaller than a chunk. All datasets share one, so
+/// that a study of hundreds of files holds no more than one of a single file.
+class RecentChunks {
+public:
+    using Decoded = std::shared_ptr<const Buffer<char>>;
+
+    static RecentChunks& shared() {
+        static RecentChunks one;
+        return one;
+    }
+
+    /// Null if it is not here.
+    Decoded find(const void* dataset, std::size_t chunk) {
+        const std::lock_guard lock(mutex_);
+        const auto is_wanted = [&](const Kept& kept) { return kept.dataset == dataset && kept.chunk == chunk; };
+        const auto found = std::ranges::find_if(kept_, is_wanted);
+        return found == kept_.end() ? nullptr : found->bytes;
+    }
+
+    void add(const void* dataset, std::size_t chunk, Decoded bytes) {
+        const std::size_t most = 2 * wave_size();  // of a matrix's indices and of its values
+        const std::lock_guard lock(mutex_);
+        while (kept_.size() >= most) kept_.pop_front();
+        kept_.push_back({dataset, chunk, std::move(bytes)});
+    }
+
+    void forget(const void* dataset) {
+        const std::lock_guard lock(mutex_);
+        std::erase_if(kept_, [&](const Kept& kept) { return kept.dataset == dataset; });
+    }
+
+private:
+    struct Kept {
+        const void* dataset;
+        std::size_t chunk;
+        Decoded bytes;
+    };
+
+    std::mutex mutex_;
+    std::deque<Kept> kept_;
+};
+
 /// The chunks of a decodable dataset of one dimension, which holds numbers of a type of this machine.
 class FilteredChunks {
 public:
     FilteredChunks(Node dataset, Storage storage) : dataset_(std::move(dataset)), storage_(std::move(storage)) {}
+    ~FilteredChunks() { recent_.forget(this); }
+    FilteredChunks(const FilteredChunks&) = delete;
+    FilteredChunks& operator=(const FilteredChunks&) = delete;
 
     template <class T>
     void read(const ChunkRange& range, T* out) const {
-        const Decoded bytes = recent_or_decoded(range.chunk);
+        if (range.length == storage_.chunk_length && storage_.type.is_like<T>()) {
+            decode(range.chunk, {reinterpret_cast<char*>(out), storage_.chunk_bytes()});
+            return;
+        }
+        const RecentChunks::Decoded bytes = recent_or_decoded(range.chunk);
         convert_numbers(storage_.type, bytes->data() + range.first * storage_.type.bytes, range.length, out);
     }
 
 private:
-    using Decoded = std::shared_ptr<const Buffer<char>>;
+    void decode(std::size_t chunk, std::span<char> out) const {
+        decode_chunk(dataset_, storage_, {chunk * storage_.chunk_length}, *type_, out);
+    }
 
-    /// The last few are kept, since the barcodes of a raw matrix can be far smaller than a chunk.
-    Decoded recent_or_decoded(std::size_t chunk) const {
-        std::unique_lock lock(recent_mutex_);
-        for (const auto& [number, bytes] : recent_) {
-            if (number == chunk) return bytes;
-        }
-        lock.unlock();
-        const Shape start{chunk * storage_.chunk_length};
-        auto bytes = std::make_shared<const Buffer<char>>(decode_chunk(dataset_, storage_, start, *dataset_.type()));
-        lock.lock();
-        if (recent_.size() >= wave_size()) recent_.pop_front();
-        recent_.emplace_back(chunk, bytes);
+    RecentChunks::Decoded recent_or_decoded(std::size_t chunk) const {
+        if (RecentChunks::Decoded found = recent_.find(this, chunk)) return found;
+        const auto bytes = std::make_shared<Buffer<char>>(storage_.chunk_bytes());
+        decode(chunk, *bytes);
+        recent_.add(this, chunk, bytes);
         return bytes;
     }
 
     Node dataset_;
     Storage storage_;
-    mutable std::mutex recent_mutex_;
-    mutable std::deque<std::pair<std::size_t, Decoded>> recent_;
+    Id type_ = dataset_.type();
+    RecentChunks& recent_ = RecentChunks::shared();
 };
 
 }  // namespace limpid::io::h5::detail

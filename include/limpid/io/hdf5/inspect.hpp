@@ -83,7 +83,9 @@ inline void inspect_storage(const Node& dataset) {
     } else if (storage.has_our_filters() && !storage.is_decodable()) {
         // HDF5 will take the elements from these chunks without a look at their size, so one is measured.
         std::optional<EncodedChunk> first = fetch_chunk(dataset, storage, Shape(storage.chunk_shape.size(), 0));
-        if (first) undo_filters(storage, std::move(*first));
+        if (!first) return;
+        Buffer<char> decoded(storage.chunk_bytes());
+        undo_filters(storage, std::move(*first), decoded);
     }
 }
 

@@ -97,7 +97,12 @@ inline StoredMatrix sparse_matrix(const h5::Node& group, const MatrixShape& shap
     const auto lend = [rows, file](std::size_t first, std::size_t last) {
         return AnyCounts::Block(naming(file, [&] { return rows->read(first, last); }));
     };
-    return {.counts = AnyCounts(shape.cells, shape.genes, lend), .bytes = bytes, .bytes_to_stream = 2 * decoding};
+    constexpr double within_a_thread =
+        4e6;  // the budget allows that much for each thread, however many files there are
+    return {.counts = AnyCounts(shape.cells, shape.genes, lend),
+            .bytes = bytes,
+            .bytes_to_stream = decoding > within_a_thread ? 2 * decoding : 0,
+            .entries_to_inflate = decoding > 0 ? rows->n_stored() : 0};
 }
 
 }  // namespace limpid::io::detail

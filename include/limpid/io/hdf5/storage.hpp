@@ -26,6 +26,12 @@ struct StoredType {
     bool is_real = false;
     bool is_signed = false;
 
+    /// Whether its bytes may be taken for a T's.
+    template <class T>
+    bool is_like() const {
+        return bytes == sizeof(T) && is_real == std::is_floating_point_v<T>;
+    }
+
     /// Returns `use(T{})` for the nearest C++ type.
     template <class Use>
     auto visit(const Use& use) const {

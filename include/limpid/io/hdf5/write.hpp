@@ -1,6 +1,6 @@
 #pragma once
 
-// Writing HDF5 files, their groups, datasets and attributes. Nothing is compressed.
+// Writing HDF5 files, their groups, datasets and attributes.
 
 #include <algorithm>
 #include <cerrno>
@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <new>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -41,7 +42,6 @@ auto put(Function function, Arguments... arguments) {
 template <class Fill>
 void write_file(const Path& path, const Fill& fill) {
     const Id access = file_access();
-    put(H5Pset_cache, *access, 0, 0, 0, 1.0);  // no cache of chunks, so whole runs go straight to the file
     Id file(put(H5Fcreate, path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access));
     fill(Node(Id(put(H5Gopen2, *file, "/", H5P_DEFAULT))));
     put(H5Fflush, *file, H5F_SCOPE_LOCAL);
@@ -96,12 +96,14 @@ inline Node create_dataset(const Node& parent, const std::string& name, hid_t ty
     return Node(Id(put(H5Dcreate2, parent.id(), name.c_str(), type, *space, H5P_DEFAULT, *layout, H5P_DEFAULT)), name);
 }
 
-/// An empty dataset of one dimension, to be filled by `append`.
-inline Node create_growing_dataset(const Node& parent, const std::string& name, hid_t type, hsize_t chunk_length) {
+/// An empty dataset of one dimension behind the shuffle and gzip filters, to be filled by `append_chunk`.
+inline Node create_deflated_dataset(const Node& parent, const std::string& name, hid_t type, hsize_t chunk_length) {
     const hsize_t length = 0;
     const hsize_t most = H5S_UNLIMITED;
     const Id layout = detail::create_layout(type);
     put(H5Pset_chunk, *layout, 1, &chunk_length);
+    put(H5Pset_shuffle, *layout);
+    put(H5Pset_deflate, *layout, 1);
     const Id space(put(H5Screate_simple, 1, &length, &most));
     return Node(Id(put(H5Dcreate2, parent.id(), name.c_str(), type, *space, H5P_DEFAULT, *layout, H5P_DEFAULT)), name);
 }
@@ -117,18 +119,11 @@ void write_slab(const Node& dataset, const Shape& start, const Shape& extent, co
     write_slab_as(dataset, Slab(dataset, start, extent), native_type<T>(), data);
 }
 
-/// Adds `n` values of `type` to the end of a growing dataset.
-inline void append_as(const Node& dataset, hid_t type, const void* data, hsize_t n) {
-    const hsize_t start = dataset.size();
-    const hsize_t end = start + n;
+/// Adds a chunk that is already `encoded`, of which `length` elements count, to a dataset that ends at `start`.
+inline void append_chunk(const Node& dataset, hsize_t start, hsize_t length, std::span<const char> encoded) {
+    const hsize_t end = start + length;
     put(H5Dset_extent, dataset.id(), &end);
-    write_slab_as(dataset, Slab(dataset, {start}, {n}), type, data);
-}
-
-/// The same of numbers.
-template <class T>
-void append(const Node& dataset, const T* data, hsize_t n) {
-    append_as(dataset, native_type<T>(), data, n);
+    put(H5Dwrite_chunk, dataset.id(), H5P_DEFAULT, /*filters skipped=*/0U, &start, encoded.size(), encoded.data());
 }
 
 /// Borrowed memory, and what HDF5 is to take it for.
