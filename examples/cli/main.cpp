@@ -1,5 +1,6 @@
 // The program `limpid`: it parses the arguments, prepares the process, runs one command and reports how that ended.
 
+#include <atomic>
 #include <csignal>
 #include <cstdlib>
 #include <exception>
@@ -12,6 +13,7 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include <limpid/core/stop.hpp>
 #include <limpid/core/version.hpp>
 
 #include "process.hpp"
@@ -21,10 +23,12 @@ namespace {
 
 /// The signal that asked the work to stop, or 0.
 volatile std::sig_atomic_t stop_signal = 0;
+std::atomic<bool> is_stopping = false;
 
-/// The first signal stops the work at its next report of progress, which removes partial files. A second one kills.
+/// The first signal stops the work within a moment, which removes partial files. A second one kills.
 void ask_to_stop(int signal) {
     stop_signal = signal;
+    is_stopping = true;
     std::signal(signal, SIG_DFL);
 }
 
@@ -70,8 +74,12 @@ int run_chosen(cli::Program& program) {
         program.terminal.complain("limpid: {}", message);
         return status;
     };
+    const auto work = [&] {
+        const limpid::StopWhen signalled(&is_stopping);
+        return program.chosen();
+    };
     try {
-        return tbb::task_arena(threads).execute(program.chosen);
+        return tbb::task_arena(threads).execute(work);
     } catch (const limpid::InputError& error) {
         return fail(cli::bad_input, error.what());
     } catch (const std::bad_alloc&) {

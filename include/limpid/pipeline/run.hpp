@@ -22,6 +22,7 @@
 #include <limpid/pipeline/detail/reuse.hpp>
 #include <limpid/pipeline/detail/run_folder.hpp>
 #include <limpid/pipeline/detail/same_options.hpp>
+#include <limpid/pipeline/detail/side_by_side.hpp>
 #include <limpid/pipeline/detail/upkeep.hpp>
 #include <limpid/pipeline/detail/whole_need.hpp>
 #include <limpid/pipeline/integrate_files.hpp>
@@ -31,14 +32,14 @@
 
 namespace limpid::pipeline {
 
-/// A study, and how to clean and integrate it.
+/// A study, and how to clean and integrate it. Its callbacks are called one at a time, from any thread of the arena.
 struct RunJob {
     Path sheet = {};
     Path folder = {};  ///< gets all the outputs
     sweep::Options sweep = {};
     cardec::Options integration = {};
     std::vector<std::string> layers = {};                             ///< see study::OutputOptions
-    std::function<void(const study::SampleOutcome&)> on_sample = {};  ///< called by `all` as each is finished
+    std::function<void(const study::SampleOutcome&)> on_sample = {};  ///< called by `all`, in the sheet's order
     study::LibraryChoice libraries = {};                              ///< within each sample
     /// Told of each file in the folder that is set aside, or that is no result of the run.
     std::function<void(const Warning&)> on_warning = {};
@@ -154,7 +155,7 @@ public:
         detail::Records records = claim({cleaned(sample)});
         try {
             if (!detail::has_paths_of(records, sample)) records.outdate(cleaned(sample));
-            return clean(records, sample, settings_);
+            return clean(records, sample, settings_, sweep_file);
         } catch (const std::exception&) {
             if (std::filesystem::exists(cleaned(sample))) records.name_left_over(cleaned(sample));
             throw;
@@ -228,14 +229,10 @@ private:
     }
 
     study::RunSummary clean_and_integrate(detail::Records& records) const {
-        detail::Steps steps;
+        detail::Steps steps{.samples = clean_all(records), .integration = {}};
         Sheet sound{.own_columns = sheet_.own_columns, .condition_column = sheet_.condition_column};
-        for (const Sample& sample : sheet_.samples) {
-            study::SampleOutcome outcome = try_to_clean(records, sample);
-            outcome.name = sample.name;
-            if (job_.on_sample) job_.on_sample(outcome);
-            if (!outcome.failed()) sound.samples.push_back(sample);
-            steps.samples.push_back(std::move(outcome));
+        for (std::size_t i = 0; i < steps.samples.size(); ++i) {
+            if (!steps.samples[i].failed()) sound.samples.push_back(sheet_.samples[i]);
         }
         steps.integration = detail::attempt([&] {
             detail::expect(!sound.samples.empty(), "no sample could be cleaned, so there is nothing to integrate");
@@ -245,15 +242,22 @@ private:
         return detail::conclude(records, sound, steps, also_wanted(records, sound), settings_);
     }
 
-    study::SampleOutcome clean(detail::Records& records, const Sample& sample, const Settings& settings) const {
+    study::SampleOutcome clean(detail::Records& records, const Sample& sample, const Settings& settings,
+                               const detail::SideBySide::Sweep& sweep) const {
         return detail::reuse_or_make(records, detail::basis_of_cleaned(records, sample), cleaning_of(sample), settings,
-                                     sweep_file);
+                                     sweep);
     }
 
-    study::SampleOutcome try_to_clean(detail::Records& records, const Sample& sample) const {
+    std::vector<study::SampleOutcome> clean_all(detail::Records& records) const {
         Settings settings = settings_;
         settings.when_whole = [&] { detail::leave_notice(folder_); };
-        return detail::attempt([&] { return clean(records, sample, settings); });
+        const auto try_to_clean = [&](std::size_t i, const Settings& own, const detail::SideBySide::Sweep& sweep) {
+            const Sample& sample = sheet_.samples[i];
+            study::SampleOutcome outcome = detail::attempt([&] { return clean(records, sample, own, sweep); });
+            outcome.name = sample.name;
+            return outcome;
+        };
+        return detail::SideBySide(sheet_.samples.size(), settings, try_to_clean, job_.on_sample).all();
     }
 
     /// If the budget is too small for any step, the refusal names one that is enough for all.

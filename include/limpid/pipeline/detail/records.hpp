@@ -19,6 +19,7 @@
 #include <vector>
 
 #include <limpid/core/error.hpp>
+#include <limpid/core/stop.hpp>
 #include <limpid/dataset/format.hpp>
 #include <limpid/io/changes.hpp>
 #include <limpid/io/hdf5/linked.hpp>
@@ -135,6 +136,7 @@ public:
 
     /// Records what was just made. A source may have changed between its digest and the job's own watch.
     void vouch_for(const std::vector<Path>& outputs, const Basis& basis) {
+        const StopWhen never(nullptr);  // an output without its record would be taken for the user's
         for (const Path& file : basis.files) {
             if (std::ranges::count(basis.sources, digest(file), &study::Sources::value_type::second) > 0) continue;
             for (const Path& output : outputs) std::filesystem::remove(output);
