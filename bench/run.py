@@ -7,6 +7,7 @@ a word on why.
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -15,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+RELEASE = "4e5cfc2"  # limpid 0.1.0
 Command = tuple[str | int | float | Path, ...]
 
 
@@ -22,9 +24,11 @@ Command = tuple[str | int | float | Path, ...]
 class Cost:
     seconds: float
     megabytes: float
+    written: float = 0  # gigabytes in the folder of a run
 
     def __str__(self) -> str:
-        return f"{self.seconds:.{2 if self.seconds < 10 else 1}f} s, {self.megabytes:,.0f} MB"
+        disk = f", {self.written:.1f} GB on disk" if self.written else ""
+        return f"{self.seconds:.{2 if self.seconds < 10 else 1}f} s, {self.megabytes:,.0f} MB{disk}"
 
 
 class Bench:
@@ -33,6 +37,7 @@ class Bench:
         self.scratch: Path = arguments.scratch.resolve()
         self.scratch.mkdir(parents=True, exist_ok=True)
         self.out = self.scratch / "out.h5ad"
+        self.folder = self.scratch / "results"
         self.costs: dict[Command, Cost] = {}
         pools = ("OMP", "OPENBLAS", "NUMBA", "MKL")
         self.environment = {k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
@@ -40,6 +45,7 @@ class Bench:
 
     def once(self, command: Command) -> Cost:
         self.out.unlink(missing_ok=True)
+        shutil.rmtree(self.folder, ignore_errors=True)
         start = time.perf_counter()
         with (self.scratch / "log.txt").open("w") as log:
             process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log, env=self.environment)
@@ -47,7 +53,8 @@ class Bench:
         seconds = time.perf_counter() - start
         if status != 0:
             raise RuntimeError(f"{command[0]} failed: {(self.scratch / 'log.txt').read_text()[-300:]}")
-        return Cost(seconds, usage.ru_maxrss * 1024 / 1e6)
+        written = sum(path.stat().st_size for path in self.folder.rglob("*"))
+        return Cost(seconds, usage.ru_maxrss * 1024 / 1e6, written / 1e9)
 
     def cost(self, *command: str | int | float | Path) -> Cost:
         """The fastest of up to three runs, for as long as they have taken under half a minute in all."""
@@ -63,6 +70,20 @@ class Bench:
 
     def integrate(self, path: Path, *options: str | int) -> Cost:
         return self.limpid("integrate", path, "--batch", "batch", *options)
+
+    def run(self, program: Path, study: Path) -> Cost:
+        return self.cost(program, "run", study / "sheet.csv", "--threads", self.arguments.threads, "-o", self.folder)
+
+    def release(self) -> Path:
+        """Builds it from this repository's history, once."""
+        source = self.scratch / RELEASE
+        program = source / "build" / "limpid"
+        if not program.exists():
+            shutil.rmtree(source, ignore_errors=True)
+            self.once(("git", "clone", "--no-checkout", HERE.parent, source))
+            self.once(("git", "-C", source, "checkout", RELEASE))
+            self.once((source / "cmake" / "build.sh", "limpid_program"))
+        return program
 
     def peer(self, name: str, *words: str | int | Path) -> Cost:
         python = self.arguments.cardec_python if name == "cardec" else sys.executable
@@ -135,26 +156,38 @@ def rows(b: Bench) -> dict[str, tuple[str, str, Callable[[], tuple[Cost, Cost | 
     def beside_cardec(name: str, *options: str | int) -> tuple[Cost, Cost]:
         return b.integrate(b.data(name), *options), b.peer("cardec", b.data(name), b.out)
 
-    def blood8k(*options: str) -> Cost:
-        return b.limpid("sweep", b.data("blood8k"), *options)
-
     def beside_doublet_finder(name: str) -> tuple[Cost, Cost]:
         """limpid's time also covers labelling and cleaning the cells."""
         cells = b.blood8k_after("called_cells")
         return b.limpid("sweep", cells), b.peer(name, cells, b.out)
 
+    def beside_release() -> tuple[Cost, Cost]:
+        kind = ("--batches", 8, "--empties", 800_000, "--depth", 8000, "--genes", 30_000, "--doublets", "0.05")
+        study = b.simulated(80_000, *kind, "--samples", extension="")
+        return b.run(b.arguments.limpid, study), b.run(b.release(), study)
+
+    def whole_run(samples: int) -> Cost:
+        cells = 10_000 * samples
+        study = b.simulated(cells, "--batches", samples, "--empties", cells, "--samples", extension="")
+        return b.run(b.arguments.limpid, study)
+
     published = ("--method", "published")
     return {
-        "sweep": ("`sweep`, blood8k with labels and calls", "cellsweep", lambda: (blood8k(), b.cellsweep())),
-        "sweep-published": (
-            "the same, `--method published`",
-            "cellsweep",
-            lambda: (blood8k(*published), b.cellsweep()),
+        "run": ("`run`, 80,000 deep cells in 8 raw samples", "limpid 0.1", beside_release),
+        "run-1m": (
+            "`run`, 1,000,000 cells in 100 samples",
+            "itself on 100,000 in 10",
+            lambda: (whole_run(100), whole_run(10)),
         ),
-        "sweep-alone": (
-            "`sweep`, blood8k without them",
-            "itself with them",
-            lambda: (b.limpid("sweep", b.blood8k_after("strip")), blood8k()),
+        "sweep": (
+            "`sweep`, blood8k without labels or calls",
+            "cellsweep, given both",
+            lambda: (b.limpid("sweep", b.blood8k_after("strip")), b.cellsweep()),
+        ),
+        "sweep-published": (
+            "`sweep --method published`, blood8k with both",
+            "cellsweep",
+            lambda: (b.limpid("sweep", b.data("blood8k"), *published), b.cellsweep()),
         ),
         "doublets": (
             "`sweep` with its doublets, blood8k's called cells",
@@ -188,6 +221,11 @@ def rows(b: Bench) -> dict[str, tuple[str, str, Callable[[], tuple[Cost, Cost | 
             lambda: (no_layers(200_000), no_layers(20_000)),
         ),
         "1m": ("the same, 1,000,000 cells", "itself on 200,000", lambda: (no_layers(1_000_000), no_layers(200_000))),
+        "10m": (
+            "the same, 10,000,000 shallow cells",
+            "",
+            lambda: (b.integrate(b.simulated(10_000_000, "--depth", 300), "--layers", "none"), None),
+        ),
         "sweep-900k": (
             "`sweep`, 900,000 cells and as many empties",
             "itself on 90,000",
