@@ -54,6 +54,16 @@ def test_decode_gives_the_stored_layers(fitted, tmp_path):
     assert "no gene 'CD4'" in limpid("decode", fitted, "--genes", "CD4", "-o", tmp_path / "o.h5ad", status=2).stderr
 
 
+def test_decode_gives_a_gene_that_raw_lacks(fitted, tmp_path):
+    given = opened(fitted)
+    gene = given.var_names[given.var["modelled"]][-1]
+    given.raw = given[:, :500].copy()
+    given.X = given.X.log1p()
+    given.write_h5ad(tmp_path / "given.h5ad")
+    limpid("decode", tmp_path / "given.h5ad", "--genes", gene, "-o", tmp_path / "o.h5ad")
+    assert list(opened(tmp_path / "o.h5ad").var_names) == [gene]
+
+
 def test_apply_repeats_the_fit_and_copes_with_other_genes(fitted, batches, tmp_path):
     whole = opened(fitted)
     limpid("apply", fitted, batches, "--batch", "batch", "-o", tmp_path / "same.h5ad")

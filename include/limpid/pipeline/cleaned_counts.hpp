@@ -2,6 +2,7 @@
 
 // Finding the cleaned counts of a result that a user's script may have rewritten.
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include <limpid/dataset/format.hpp>
+#include <limpid/dataset/match_genes.hpp>
 #include <limpid/io/read.hpp>
 #include <limpid/pipeline/common.hpp>
 #include <limpid/study/counts_kind.hpp>
@@ -115,11 +117,14 @@ inline io::Dataset not_from_before_cleaning(io::Dataset data, const MatrixReader
     return detail::require_cleaned(data, read);
 }
 
-/// A result with the counts that it was fitted on if it still has them, in X or beside it, and otherwise with X.
+/// A result with the counts that it was fitted on if it still has them for all the genes of X, and otherwise with X.
 inline io::Dataset with_fitted_counts(const MatrixReader& read) {
     io::Dataset data = read("X");
     if (data.not_counts.empty()) return data;
-    return detail::search_for_cleaned(data, detail::layers_beside(data, read), read).cleaned.value_or(data);
+    const auto cleaned = detail::search_for_cleaned(data, detail::layers_beside(data, read), read).cleaned;
+    if (!cleaned) return data;
+    const auto places = io::match_genes(io::gene_names(data), io::gene_names(*cleaned));
+    return std::ranges::count(places, no_column) == 0 ? *cleaned : data;
 }
 
 }  // namespace limpid::pipeline
