@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <latch>
 #include <set>
 
 #include <limpid/pipeline/simulate_file.hpp>
@@ -42,26 +43,34 @@ private:
 
 }  // namespace
 
-TEST_CASE("samples are cleaned at once, with the same result, and only the calling thread reports progress") {
+TEST_CASE("samples are cleaned at once, with the same result, and the last to end reports its progress") {
     const support::Folder folder;
     pipeline::simulate_file({.cells = 60, .genes = 200, .batches = 1, .types = 2, .empties = 300}, folder / "raw.h5ad",
                             /*as_samples=*/false);
     pipeline::sweep_file({.input = folder / "raw.h5ad", .output = folder / "alone.h5ad"});
     Meeting meeting;
+    std::latch others_done(3);
+    const auto caller = std::this_thread::get_id();
     const auto clean = [&](std::size_t i, const pipeline::Settings& given, const SideBySide::Sweep& sweep) {
+        const bool is_held_back = std::this_thread::get_id() != caller;
         pipeline::Settings settings = given;
-        settings.progress = [&](const Progress& progress) { return meeting.arrive() && given.progress(progress); };
+        settings.progress = [&](const Progress& progress) {
+            if (!meeting.arrive()) return false;
+            if (is_held_back) others_done.wait();
+            return given.progress(progress);
+        };
         const std::string name = std::to_string(i);
         sweep({.input = folder / "raw.h5ad", .output = folder / (name + ".h5ad")}, settings);
+        if (!is_held_back) others_done.count_down();
         return study::SampleOutcome{.name = name};
     };
-    std::set<std::thread::id> reporters;
+    std::thread::id last_reporter = caller;
     const auto note_thread = [&](const Progress&) {
-        reporters.insert(std::this_thread::get_id());
+        last_reporter = std::this_thread::get_id();
         return true;
     };
     CHECK(told_of(clean, note_thread) == "0123");
-    CHECK(reporters == std::set{std::this_thread::get_id()});
+    CHECK(last_reporter != caller);
     CHECK(support::contents(folder / "3.h5ad") == support::contents(folder / "alone.h5ad"));
 }
 

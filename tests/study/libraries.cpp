@@ -206,7 +206,8 @@ TEST_CASE("scattered libraries on disk are read together, and the least budget g
     };
     data.counts = AnyCounts(data.counts.n_cells(), n_genes, lend);
     const auto ample = study::sweep(data);
-    CHECK(*rows_read <= 2 * data.obs.size());
+    const std::size_t probes = 64;  // tell how much room a copy needs
+    CHECK(*rows_read <= 2 * data.obs.size() + probes);
 
     double least = 0;
     try {

@@ -17,7 +17,8 @@ struct Progress {
     std::size_t total = 0;   ///< the most there can be; 0 when not known
 };
 
-/// Called from the thread that started the work. Returning false asks it to stop.
+/// Called from the thread that started the work, or by a pipeline::Run from any, one at a time. Returning false asks it
+/// to stop.
 using ProgressCallback = std::function<bool(const Progress&)>;
 
 namespace detail {

@@ -97,8 +97,7 @@ inline StoredMatrix sparse_matrix(const h5::Node& group, const MatrixShape& shap
     const auto lend = [rows, file](std::size_t first, std::size_t last) {
         return AnyCounts::Block(naming(file, [&] { return rows->read(first, last); }));
     };
-    constexpr double within_a_thread =
-        4e6;  // the budget allows that much for each thread, however many files there are
+    constexpr double within_a_thread = 4e6;  // is part of what the budget allows for a thread
     return {.counts = AnyCounts(shape.cells, shape.genes, lend),
             .bytes = bytes,
             .bytes_to_stream = decoding > within_a_thread ? 2 * decoding : 0,

@@ -111,8 +111,9 @@ inline study::RunSummary conclude(Records& records, const Sheet& integrated, con
     if (!std::ranges::all_of(outputs, [&](const Path& output) { return records.is_current(output, basis); })) {
         clear_conclusions(records, {folder.summary()});
         clear_conclusions(records, outputs);
-        if (!steps.integration.failed()) write_tables(folder, settings);
+        // The long work comes before any file, so that a run that is stopped in it leaves none without a record.
         const report::Contents contents = report_on(folder, integrated, steps, settings);
+        if (!steps.integration.failed()) write_tables(folder, settings);
         io::write_text(io::Output(folder.report()), report::render(contents));
         records.vouch_for(outputs, basis);
         run.verdict = contents.verdict;

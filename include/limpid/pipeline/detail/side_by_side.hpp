@@ -9,7 +9,7 @@
 #include <functional>
 #include <mutex>
 #include <optional>
-#include <thread>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -17,6 +17,7 @@
 
 #include <limpid/core/parallel.hpp>
 #include <limpid/pipeline/sweep_file.hpp>
+#include <limpid/study/budget.hpp>
 #include <limpid/study/summaries.hpp>
 
 namespace limpid::pipeline::detail {
@@ -26,8 +27,10 @@ inline std::size_t samples_at_once(std::size_t samples, double memory) {
     constexpr double least_share = 2e9;  // with which a usual sample's counts are held, and not read again and again
     constexpr double least_threads = 2;  // a large sample keeps that many busy, and a second would double the memory
     constexpr double most = 8;           // their serial steps then hardly show
-    const double by_threads = tbb::this_task_arena::max_concurrency() / least_threads;
-    const double at_once = std::min({memory / least_share, by_threads, most, static_cast<double>(samples)});
+    const double threads = tbb::this_task_arena::max_concurrency();
+    const double affordable = study::threads_within(memory) / threads;  // each has blocks in flight for every thread
+    const double at_once =
+        std::min({memory / least_share, threads / least_threads, affordable, most, static_cast<double>(samples)});
     return std::max<std::size_t>(1, static_cast<std::size_t>(at_once));
 }
 
@@ -79,21 +82,23 @@ private:
         while (!has_failed_ && next < outcomes_.size()) {
             const std::size_t sample = next++;
             if (outcomes_[sample]) continue;
+            under_way_.insert(sample);
             try {
-                outcomes_[sample] = clean_(sample, share_of_settings(lanes), sweep);
+                outcomes_[sample] = clean_(sample, share_of_settings(sample, lanes), sweep);
                 tell_those_done();
             } catch (const OverBudget&) {
                 if (lanes == 1) fail();
             } catch (...) {
                 fail();
             }
+            under_way_.erase(sample);
         }
     }
 
-    Settings share_of_settings(std::size_t lanes) {
+    Settings share_of_settings(std::size_t sample, std::size_t lanes) {
         Settings settings = settings_;
         settings.reading.memory /= static_cast<double>(lanes);
-        settings.progress = [this](const Progress& progress) { return report(progress); };
+        settings.progress = [this, sample](const Progress& progress) { return report(sample, progress); };
         settings.when_whole = [this] {
             const std::lock_guard turn(mutex_);
             if (settings_.when_whole) settings_.when_whole();
@@ -101,17 +106,16 @@ private:
         return settings;
     }
 
-    /// The caller hears of the sample that its own thread is cleaning.
-    bool report(const Progress& progress) {
+    /// The caller hears of the first of the samples that are under way.
+    bool report(std::size_t sample, const Progress& progress) {
         if (has_failed_) return false;
-        if (!settings_.progress || std::this_thread::get_id() != caller_) return true;
         const std::lock_guard turn(mutex_);
-        return settings_.progress(progress);
+        return !settings_.progress || sample != *under_way_.begin() || settings_.progress(progress);
     }
 
     void tell_those_done() {
         while (told_.size() < outcomes_.size() && outcomes_[told_.size()]) {
-            told_.push_back(std::move(*outcomes_[told_.size()]));
+            told_.push_back(std::exchange(*outcomes_[told_.size()], {}));
             if (tell_) tell_(told_.back());
         }
     }
@@ -121,12 +125,12 @@ private:
         if (!has_failed_.exchange(true)) failure_ = std::current_exception();
     }
 
-    std::vector<std::optional<study::SampleOutcome>> outcomes_;
+    std::vector<std::optional<study::SampleOutcome>> outcomes_;  // of those that are done; blank once told
     std::vector<study::SampleOutcome> told_;
     Settings settings_;
     Clean clean_;
     Tell tell_;
-    std::thread::id caller_ = std::this_thread::get_id();
+    std::set<std::size_t> under_way_;
     std::mutex mutex_;
     std::atomic<bool> has_failed_ = false;
     std::exception_ptr failure_;
