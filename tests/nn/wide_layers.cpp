@@ -10,10 +10,11 @@ constexpr std::size_t n = 40;
 constexpr std::size_t wide = 300;
 constexpr std::size_t narrow = 3;
 
-TEST_CASE("tiles cover the columns once, and there are at most 64") {
-    for (const std::size_t columns : {0, 1, 128, 129, 8191, 8192, 60'000}) {
+TEST_CASE("tiles cover the columns once, and those of a wide layer are nearly 64") {
+    for (const std::size_t columns : {0, 1, 128, 129, 8191, 8192, 8193, 17'000, 60'000}) {
         const nn::Tiles tiles(columns);
         CHECK(tiles.size() <= 64);
+        CHECK((columns < 8000 || tiles.size() >= 57));
         std::size_t covered = 0;
         for (std::size_t t = 0; t < tiles.size(); ++t) {
             REQUIRE(tiles[t].first == covered);

@@ -5,6 +5,8 @@
 //   d / d log(mu) = theta (mu - x) / (theta + mu)
 //   d / d theta   = digamma(theta) - digamma(theta + x) + log(1 + mu / theta) - (mu - x) / (theta + mu)
 
+#include <array>
+#include <climits>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -14,13 +16,29 @@
 #include <limpid/core/matrix.hpp>
 #include <limpid/core/simd.hpp>
 
+namespace limpid::nn::detail {
+
+/// For each byte, the places of its set bits, ascending.
+inline constexpr auto set_bits = [] {
+    std::array<std::array<std::uint32_t, CHAR_BIT>, UINT8_MAX + 1> table{};
+    for (std::size_t byte = 0; byte < table.size(); ++byte) {
+        std::size_t found = 0;
+        for (std::uint32_t bit = 0; bit < CHAR_BIT; ++bit) {
+            if ((byte >> bit) % 2 == 1) table[byte][found++] = bit;
+        }
+    }
+    return table;
+}();
+
+}  // namespace limpid::nn::detail
+
 #define LIMPID_KERNELS <limpid/nn/detail/negative_binomial.inl>
 #include <limpid/core/simd/for_each_isa.inl>
 
 namespace limpid::nn {
 namespace detail {
 
-/// Most counts are zero and need no gamma function, so the others are queued until they fill many vectors.
+/// Most counts are 0 or 1 and need no gamma function, so the others are queued until they fill many vectors.
 template <class T>
 class GammaQueue {
 public:
@@ -78,7 +96,8 @@ double negative_binomial_loss(In<T> counts, In<T> log_means, In<T> dispersions, 
                     "the counts, means, dispersions and gradients of a negative binomial differ in shape");
 
     constexpr std::size_t most_lanes = 16;  // the kernel stores a whole vector of columns at a time
-    Buffer<std::uint32_t> nonzero(cols + most_lanes);
+    Buffer<std::uint32_t> others(cols + most_lanes);
+    Buffer<T> work(2 * cols);
     detail::GammaQueue<T> queue(cols);
     double loss = 0;
     for (std::size_t i = 0; i < rows; ++i) {
@@ -86,8 +105,8 @@ double negative_binomial_loss(In<T> counts, In<T> log_means, In<T> dispersions, 
         T* d_theta = d_dispersions[shared ? 0 : i];
         std::size_t found = 0;
         loss += LIMPID_DISPATCH_TO(isa, nb_row(counts[i], log_means[i], theta, cols, T(scale), d_log_means[i], d_theta,
-                                               nonzero.data(), found));
-        queue.add(std::span(nonzero).first(found), counts[i], theta, d_theta);
+                                               work.data(), others.data(), found));
+        queue.add(std::span(others).first(found), counts[i], theta, d_theta);
         if (queue.full() || i + 1 == rows) loss += queue.flush(T(scale), isa);
     }
     return loss;

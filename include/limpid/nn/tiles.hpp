@@ -47,7 +47,8 @@ struct Tile {
 class Tiles {
 public:
     explicit Tiles(std::size_t columns)
-        : columns_(columns), width_(least_width * detail::ceil_div(columns + 1, least_width * most_tiles)) {}
+        : columns_(columns),
+          width_(std::max(least_width, widest_vector * detail::ceil_div(columns, widest_vector * most_tiles))) {}
 
     std::size_t size() const { return detail::ceil_div(columns_, width_); }
 
@@ -56,8 +57,10 @@ public:
     }
 
 private:
-    static constexpr std::size_t least_width = 128;  // trades the speed of a tile's products against its room in cache
-    static constexpr std::size_t most_tiles = 64;    // each has a term of its own in a TileSum
+    static constexpr std::size_t least_width =
+        128;  // at half of it a step takes a sixth longer, in packing and adding up
+    static constexpr std::size_t most_tiles = 64;     // each has a term of its own in a TileSum
+    static constexpr std::size_t widest_vector = 16;  // of floats; a tile is a whole number of them
 
     std::size_t columns_;
     std::size_t width_;

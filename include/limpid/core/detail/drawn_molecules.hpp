@@ -17,9 +17,9 @@ inline float drawn_molecules(float count, double share, Random& random) {
         const double drawn = whole * share + random.normal() * std::sqrt(whole * share * (1 - share));
         return static_cast<float>(std::clamp(std::round(drawn), 0.0, whole));
     }
-    float drawn = 0;
-    for (int molecule = 0; molecule < whole; ++molecule) drawn += random.uniform() < share ? 1 : 0;
-    return drawn;
+    int drawn = 0;  // which is added to without a branch, as a float is not
+    for (auto left = static_cast<int>(whole); left > 0; --left) drawn += random.uniform() < share;
+    return static_cast<float>(drawn);
 }
 
 }  // namespace limpid::detail

@@ -29,9 +29,10 @@ void through_activation(T* delta, const T* out, std::size_t n, nn::Activation ac
 
 template <class T>
 void sum_rows(const T* x, std::size_t rows, std::size_t cols, std::size_t stride, T* sums) {
-    for (std::size_t j = 0; j < cols; j += lanes<T>) {
-        Vec<T> sum{};
-        for (std::size_t i = 0; i < rows; ++i) sum += load(x + i * stride + j, cols - j);
-        store(sums + j, cols - j, sum);
+    std::fill_n(sums, cols, T{});
+    for (const T* row = x; row < x + rows * stride; row += stride) {
+        for (std::size_t j = 0; j < cols; j += lanes<T>) {
+            store(sums + j, cols - j, load(sums + j, cols - j) + load(row + j, cols - j));
+        }
     }
 }
