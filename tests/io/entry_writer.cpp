@@ -1,5 +1,7 @@
 #include <limpid/io/hdf5/entry_writer.hpp>
 
+#include <zlib.h>
+
 #include <limpid/io/hdf5/open.hpp>
 #include <limpid/io/read.hpp>
 #include <limpid/io/write.hpp>
@@ -55,6 +57,21 @@ void check_written_entries(std::size_t entries, bool wide_indices) {
     CHECK(H5Tget_size(*root["indices"].type()) == (wide_indices ? 8 : 4));
 }
 
+/// Whether zlib gives back the planes of `length` elements, whose bytes are 0, random, 0xff and 0 but for the last.
+bool zlib_inflates_planes(std::size_t length) {
+    std::vector<std::uint32_t> elements;
+    for (std::size_t i = 0; i < length; ++i) elements.push_back(0x00ff0000U | Random(1, i).below(256) << 8U);
+    elements.back() |= 0x01000000U;
+    h5::detail::Planes planes(length, 4);
+    planes.set(0, {reinterpret_cast<const char*>(elements.data()), 4 * length}, 4);
+    const Buffer<char> stream = h5::detail::deflated(planes);
+    std::vector<char> bytes(4 * length);
+    uLongf size = bytes.size();
+    const int status = uncompress(reinterpret_cast<Bytef*>(bytes.data()), &size,
+                                  reinterpret_cast<const Bytef*>(stream.data()), stream.size());
+    return status == Z_OK && size == bytes.size() && std::ranges::equal(bytes, planes.bytes());
+}
+
 io::Dataset with_numbered_names(const Csr<>& counts) {
     return {.counts = AnyCounts(counts),
             .obs = {io::numbered("cell", counts.n_cells())},
@@ -101,5 +118,12 @@ TEST_CASE("compressed counts that are too many to hold as they are, are held in 
         CHECK(back.bytes_held <= most_held);
         CHECK(load_cells(back.counts).values == counts.values);
         CHECK(load_cells(back.counts).indices == counts.indices);
+    }
+}
+
+TEST_CASE("planes of zeros and of any length inflate in zlib") {
+    for (const std::size_t length : {1, 2, 258, 259, 260, 516, 517, 518, 4096, 65'536, 70'000}) {
+        CAPTURE(length);
+        CHECK(zlib_inflates_planes(length));
     }
 }

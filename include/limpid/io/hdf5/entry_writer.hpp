@@ -133,7 +133,7 @@ private:
             values.set(length, values_of(piece), value_bytes_);
             length += piece.indices.size();
         }
-        return {detail::deflated(indices.bytes(), /*n_random=*/length), detail::deflated(values.bytes()), length};
+        return {detail::deflated(indices, /*first_is_random=*/true), detail::deflated(values), length};
     }
 
     void write(const Chunk& chunk) {
