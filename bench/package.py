@@ -1,13 +1,11 @@
 """Times each function of the installed package beside its command, in one run, and prints a Markdown table.
 
-The command's reading is taken to cost what `limpid info` of its inputs does, and its writing what a plain write of as
-many bytes does. Each function runs in a process of its own, on inputs that anndata has read.
+Each function runs in a process of its own, on inputs that anndata has read.
 """
 
 import argparse
 import gc
 import multiprocessing
-import os
 import re
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -73,29 +71,12 @@ def fastest_call(job: Job, threads: int) -> Call:
     return min(calls, key=lambda own: own.seconds)
 
 
-def seconds_to_write(size: int, path: Path) -> float:
-    piece = bytes(1 << 23)
-    start = time.perf_counter()
-    with path.open("wb") as file:
-        for done in range(0, size, len(piece)):
-            file.write(piece[: size - done])
-        file.flush()
-        os.fsync(file.fileno())
-    seconds = time.perf_counter() - start
-    path.unlink()
-    return seconds
-
-
 def row(bench: Bench, job: Job) -> str:
     threads = bench.arguments.threads
     program: Cost = bench.limpid(job.command, *job.inputs, *job.flags())
-    writing = min(seconds_to_write(bench.out.stat().st_size, bench.scratch / "plain") for _ in range(3))
-    read = job.inputs[-1]  # of a fitted result, `apply` reads little but the model
-    reading = bench.cost(bench.arguments.limpid, "info", read, "--threads", threads).seconds
-    work = program.seconds - reading - writing
     ours = fastest_call(job, threads)
     return (
-        f"| {job.title} | {ours.seconds:.2f} s | {program.seconds:.2f} s | {work:.2f} s | {ours.seconds / work:.2f} "
+        f"| {job.title} | {ours.seconds:.2f} s | {program.seconds:.2f} s | {ours.seconds / program.seconds:.2f} "
         f"| {ours.added:,.0f} MB | {ours.output:,.0f} + {program.megabytes:,.0f} MB |"
     )
 
@@ -121,8 +102,8 @@ def main() -> None:
     parser.add_argument("commands", nargs="*", help="default: all")
     add_options(parser, program="limpid")
     bench = Bench(parser.parse_args())
-    print("| job | Python | command | less its files | ratio | peak beside the input | output + command's peak |")
-    print("|---" * 7 + "|")
+    print("| job | Python | command | ratio | peak beside the input | output + command's peak |")
+    print("|---" * 6 + "|")
     for job in jobs(bench):
         if job.command in (bench.arguments.commands or [job.command]):
             print(row(bench, job), flush=True)

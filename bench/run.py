@@ -27,7 +27,7 @@ class Cost:
     written: float = 0  # gigabytes in the folder of a run
 
     def __str__(self) -> str:
-        disk = f", {self.written:.1f} GB on disk" if self.written else ""
+        disk = f", {self.written:.2f} GB on disk" if self.written else ""
         return f"{self.seconds:.{2 if self.seconds < 10 else 1}f} s, {self.megabytes:,.0f} MB{disk}"
 
 
@@ -71,8 +71,9 @@ class Bench:
     def integrate(self, path: Path, *options: str | int) -> Cost:
         return self.limpid("integrate", path, "--batch", "batch", *options)
 
-    def run(self, program: Path, study: Path) -> Cost:
-        return self.cost(program, "run", study / "sheet.csv", "--threads", self.arguments.threads, "-o", self.folder)
+    def run(self, program: Path, study: Path, threads: int = 0) -> Cost:
+        options = ("--threads", threads or self.arguments.threads)
+        return self.cost(program, "run", study / "sheet.csv", *options, "-o", self.folder)
 
     def release(self) -> Path:
         """Builds it from this repository's history, once."""
@@ -161,10 +162,19 @@ def rows(b: Bench) -> dict[str, tuple[str, str, Callable[[], tuple[Cost, Cost | 
         cells = b.blood8k_after("called_cells")
         return b.limpid("sweep", cells), b.peer(name, cells, b.out)
 
-    def beside_release() -> tuple[Cost, Cost]:
+    def deep_study() -> Path:
         kind = ("--batches", 8, "--empties", 800_000, "--depth", 8000, "--genes", 30_000, "--doublets", "0.05")
-        study = b.simulated(80_000, *kind, "--samples", extension="")
-        return b.run(b.arguments.limpid, study), b.run(b.release(), study)
+        return b.simulated(80_000, *kind, "--samples", extension="")
+
+    def beside_release() -> tuple[Cost, Cost]:
+        return b.run(b.arguments.limpid, deep_study()), b.run(b.release(), deep_study())
+
+    def run_beside_one_thread() -> tuple[Cost, Cost]:
+        return b.run(b.arguments.limpid, deep_study()), b.run(b.arguments.limpid, deep_study(), threads=1)
+
+    def sweep_beside_one_thread() -> tuple[Cost, Cost]:
+        path = b.blood8k_after("strip")
+        return b.limpid("sweep", path), b.cost(b.arguments.limpid, "sweep", path, "--threads", 1, "-o", b.out)
 
     def whole_run(samples: int) -> Cost:
         cells = 10_000 * samples
@@ -174,6 +184,7 @@ def rows(b: Bench) -> dict[str, tuple[str, str, Callable[[], tuple[Cost, Cost | 
     published = ("--method", "published")
     return {
         "run": ("`run`, 80,000 deep cells in 8 raw samples", "limpid 0.1", beside_release),
+        "run-threads": ("the same", "itself on one thread", run_beside_one_thread),
         "run-1m": (
             "`run`, 1,000,000 cells in 100 samples",
             "itself on 100,000 in 10",
@@ -184,6 +195,7 @@ def rows(b: Bench) -> dict[str, tuple[str, str, Callable[[], tuple[Cost, Cost | 
             "cellsweep, given both",
             lambda: (b.limpid("sweep", b.blood8k_after("strip")), b.cellsweep()),
         ),
+        "sweep-threads": ("the same", "itself on one thread", sweep_beside_one_thread),
         "sweep-published": (
             "`sweep --method published`, blood8k with both",
             "cellsweep",
@@ -270,7 +282,7 @@ def main() -> None:
             print(f"| {job} | {ours} | | | | |", flush=True)
             continue
         speed = theirs.seconds / ours.seconds
-        ratio = f"{speed:.1f}× faster" if speed >= 1 else f"{1 / speed:.1f}× as long"
+        ratio = f"{speed:.3g}× faster" if speed >= 1 else f"{1 / speed:.3g}× as long"
         print(f"| {job} | {ours} | {peer} | {theirs} | {ratio} | {ours.megabytes / theirs.megabytes:.2f} |", flush=True)
 
 
