@@ -21,6 +21,7 @@
 #include <limpid/doublets/doublets.hpp>
 #include <limpid/graph/approximate_neighbours.hpp>
 #include <limpid/graph/kmeans.hpp>
+#include <limpid/graph/lazy_graph.hpp>
 #include <limpid/graph/umap.hpp>
 #include <limpid/markers/markers.hpp>
 #include <limpid/metrics/agreement.hpp>

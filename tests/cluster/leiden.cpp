@@ -47,7 +47,7 @@ TEST_CASE("Leiden's communities are connected, even from a start whose are not")
         for (auto& label : paired) label /= 2;
         REQUIRE(connected_pieces(graph, paired) > (found.count + 1) / 2);
         Random random(seed);
-        const Partition mended = limpid::detail::leiden_from(graph, paired, 1, random);
+        const Partition mended = limpid::detail::leiden_from(std::make_shared<const Graph>(graph), paired, 1, random);
         CHECK(connected_pieces(graph, mended.labels) == mended.count);
         CHECK(mended.count + 2 >= found.count);
     }

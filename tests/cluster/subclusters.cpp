@@ -1,5 +1,9 @@
 #include <limpid/cluster/subclusters.hpp>
 
+#include <atomic>
+#include <chrono>
+#include <thread>
+
 #include <limpid/graph/fuzzy_graph.hpp>
 
 #include "support/common.hpp"
@@ -38,4 +42,18 @@ TEST_CASE("a stray cell with no neighbour in its cluster gets no subcluster of i
     const Partition found = subclusters_of(points, clusters).partition;
     CHECK(std::ranges::count(found.labels, found.labels[100]) > 5);
     CHECK(subclusters_of(zeros<float>(1, 2), {0}).partition.count == 1);
+}
+
+TEST_CASE("every cluster with members is worked on once, and the large ones never at the same time") {
+    const std::vector<std::uint32_t> large(1'200'000);
+    const detail::Pieces members{{1, 2}, large, {}, large, {3}, large};
+    std::vector<std::atomic<int>> visits(members.size());
+    support::on_threads(4, [&] {
+        detail::for_clusters(members, [&](std::size_t cluster) {
+            if (cluster == 1) std::this_thread::sleep_for(std::chrono::milliseconds(20));
+            const bool came_early = cluster >= 3 && visits[1] == 0;
+            visits[cluster] += came_early ? 2 : 1;
+        });
+    });
+    CHECK(std::vector<int>(visits.begin(), visits.end()) == std::vector{1, 1, 0, 1, 1, 1});
 }

@@ -56,6 +56,41 @@ TEST_CASE("the layers outlive the fit, and are what the stored model makes of th
     CHECK(support::largest_difference(last_cell, view(expected).row(counts.n_cells() - 1)) < 1e-2);
 }
 
+TEST_CASE("lazy arrays are those that a result would hold, also where only the main embedding was kept") {
+    const study::Model model = model_of(reference());
+    study::Record record;
+    study::EmbeddedStudy embedded{.study = study::join(two_batches(), {}, {}, record), .model = model, .cells = {}};
+    const cardec::Embedder<float> embedder(model, embedded.study.data.counts, embedded.study.design);
+    embedded.cells = embedder.all(model.dimensions());
+    const auto lazy =
+        study::embedded_result(std::move(embedded), study::IntegrationSummary(), {.lazy_arrays = true}, {});
+    CHECK(lazy.data.obsm.columns.empty());
+    for (const char* name : {"X_cardec", "X_cardec_lvg", "cluster_membership"}) {
+        const Matrix<float> held = io::matrix_of(reference().data.obsm.at(name));
+        CHECK(lazy.extras.obsm.at(name).rows(0, n_rows(held)) == held);
+        CHECK(lazy.extras.obsm.at(name).rows(250, 261) ==
+              limpid::detail::copy_of<float>(view(held).row_range(250, 261)));
+    }
+    CHECK(layer_of(lazy, "denoised_counts") == layer_of(reference(), "denoised_counts"));
+}
+
+TEST_CASE("an embedding that is worked out again knows each cell's batch and panel") {
+    std::vector<study::Input> inputs = two_batches();
+    inputs[1].data = with_genes(inputs[1].data, limpid::detail::indices_below(n_genes - 40));
+    const auto held = study::integrate(inputs, small_request());
+    study::Record record;
+    const io::LazyArray again = study::detail::embedded_again(std::make_shared<const study::Model>(model_of(held)),
+                                                              study::join(inputs, {}, {}, record));
+    CHECK(again.rows(0, 2 * batch_size) == io::matrix_of(held.data.obsm.at("X_cardec_lvg")));
+}
+
+TEST_CASE("a million cells' embedding is held whole, and ten million fit a budget of 8 GB unless they get a map") {
+    CHECK(study::detail::columns_to_hold(1'000'000, 32, 64) == 64);
+    CHECK(study::detail::columns_to_hold(10'000'000, 32, 64) == 32);
+    CHECK(study::enough_for(study::detail::bytes_of_places(10'000'000, 32, {.lazy_arrays = true})) < 7e9);
+    CHECK(study::enough_for(study::detail::bytes_of_places(10'000'000, 32, {.umap = true, .lazy_arrays = true})) > 8e9);
+}
+
 TEST_CASE("doublets and shallow cells are embedded but not trained on, and only the shallow are warned of") {
     std::vector<study::Input> inputs = two_batches();
     inputs[0].data.obs.columns.push_back({"is_doublet", io::Flags(batch_size, 0)});
@@ -159,7 +194,6 @@ TEST_CASE("of batches that went uncorrected, those are named that lie apart, or 
     fitted.batches_apart = {0, 1, 2};
     const study::Study three{.data = simulated(0), .design = {.batch = {0, 1, 2}}, .batches = {"a", "b", "x"}};
     study::Embedded cells;
-    cells.memberships = zeros<float>(3, 2);
     cells.clusters = {0, 0, 1};
     CHECK(study::detail::names_apart(fitted, three, cells) == io::Strings{"x"});
     cells.clusters = {0, 0, 0};

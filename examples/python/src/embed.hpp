@@ -25,6 +25,7 @@ std::string read_design(const Job& job, Request& request) {
     keywords.read("condition", request.condition);
     keywords.read("layers", request.output.layers);
     keywords.read("umap", request.output.umap);
+    request.output.lazy_arrays = true;
     std::string batch_name;
     keywords.read("batch_name", batch_name);
     expect(batch_name.empty() || request.more_batches.empty(), "--batch-name excludes --batch");

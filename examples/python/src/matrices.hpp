@@ -174,7 +174,7 @@ inline limpid::Buffer<float> gathered(const io::DenseLayer& layer, const io::Ext
         layer(first, {&values[first * shape[1]], last - first, shape[1]});
         return last;
     };
-    const auto report = [&](std::size_t done) { limpid::detail::notify(progress, {"decoding", done, shape[0]}); };
+    const auto report = [&](std::size_t done) { limpid::detail::notify(progress, {"writing", done, shape[0]}); };
     limpid::detail::stream_blocks(
         shape[0], io::rows_per_dense_block(shape[1]), make, [](std::size_t) {}, report);
     return values;

@@ -3,9 +3,11 @@
 // Any cells through a fitted model, in one pass and with no training.
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <limpid/cardec/detail/projector.hpp>
@@ -59,58 +61,113 @@ void assign_clusters(const Model<T>& model, Embedded<T>& cells) {
     cells.clusters = nn::hard_labels<T>(cells.memberships);
 }
 
-namespace detail {
-
+/// Takes cells through a model on demand, for those who cannot hold all that `embed` gives. It borrows the model and
+/// the lists of the design, whose batches are the model's and whose factors are not used.
 template <class T>
-Embedded<T> embed_on_panels(const Model<T>& model, const AnyCounts& counts, std::span<const std::uint32_t> batch,
-                            const Panels& panels, const ProgressCallback& progress) {
-    constexpr std::size_t cells_per_task = 256;                     // their projection stays in the cache
-    constexpr std::size_t cells_per_report = 256 * cells_per_task;  // the threads meet at each
-    const std::size_t n = counts.n_cells();
-    detail::require(detail::has_genes_of(model, counts, panels.measured[0]), "the counts must have the model's ",
-                    model.n_genes(), " genes");
-    detail::require((batch.empty() || batch.size() == n) && detail::count_labels(batch) <= model.n_batches(),
-                    "each cell needs one of the model's batches; add a new one with add_batch");
+class Embedder {
+public:
+    Embedder(const Model<T>& model, const AnyCounts& counts, const Design& design)
+        : Embedder(model, counts, design.batch, panels_of(design, counts)) {}
 
-    const detail::SerialBlas serial;
-    const AnyCounts checked = detail::checked(counts);
-    const detail::Projector<T> projector(model, panels);
-    const std::vector<std::uint32_t> first_batch(cells_per_task);
-    Embedded<T> cells{.embedding = uninitialised<T>(n, model.network.embedding_width()),
-                      .size_factors = std::vector<double>(n)};
-    const auto embed_block = [&](std::size_t first, std::size_t last) {
-        const auto own_batch = batch.empty() ? std::span(first_batch) : batch.subspan(first);
-        detail::Projected<T> projected = projector.block(checked, first, last, own_batch);
-        std::copy(projected.size_factors.begin(), projected.size_factors.end(), &cells.size_factors[first]);
-        detail::embed_projected<T>(model, projected.values, own_batch, view(cells.embedding).row_range(first, last));
-    };
-    for (std::size_t start = 0; start < n; start += cells_per_report) {
-        detail::notify(progress, {"embedding", start, n});
-        for_blocks(std::min(cells_per_report, n - start), cells_per_task,
-                   [&](std::size_t first, std::size_t last) { embed_block(start + first, start + last); });
+    /// Without a design. `batch` is as for `embed`.
+    Embedder(const Model<T>& model, const AnyCounts& counts, std::span<const std::uint32_t> batch,
+             const detail::Panels& panels)
+        : model_(model), counts_(detail::checked(counts)), batch_(batch), projector_(model, suitable(panels)) {}
+
+    /// Sets `out` to the embedding of the cells from `first` on, on the calling thread. A cell's values are the same,
+    /// bit for bit, in any range.
+    void fill(std::size_t first, View<T> out) const {
+        const detail::SerialBlas serial;
+        const std::size_t last = first + out.rows;
+        for (std::size_t start = first - first % cells_per_block; start < last; start += cells_per_block) {
+            const Embedded<T> own = block(start);
+            const std::size_t from = std::max(first, start);
+            const std::size_t to = std::min(last, start + cells_per_block);
+            detail::copy<T>(view(own.embedding).row_range(from - start, to - start),
+                            out.row_range(from - first, to - first));
+        }
     }
-    assign_clusters(model, cells);
-    return cells;
-}
 
-}  // namespace detail
+    /// All cells, with only the first `columns` of their embedding and without their memberships.
+    Embedded<T> all(std::size_t columns, const ProgressCallback& progress = {}) const {
+        constexpr std::size_t cells_per_report = 256 * cells_per_block;  // the threads meet at each
+        const detail::SerialBlas serial;
+        const std::size_t n = counts_.n_cells();
+        Embedded<T> cells{.embedding = uninitialised<T>(n, columns),
+                          .clusters = std::vector<std::uint32_t>(n),
+                          .size_factors = std::vector<double>(n)};
+        const auto place_block = [&](std::size_t first, std::size_t last) {
+            Embedded<T> own = block(first);
+            assign_clusters(model_, own);
+            detail::copy<T>(view(own.embedding).col_range(0, columns), view(cells.embedding).row_range(first, last));
+            std::ranges::copy(own.clusters, &cells.clusters[first]);
+            std::ranges::copy(own.size_factors, &cells.size_factors[first]);
+        };
+        for (std::size_t start = 0; start < n; start += cells_per_report) {
+            detail::notify(progress, {"embedding", start, n});
+            for_blocks(std::min(cells_per_report, n - start), cells_per_block,
+                       [&](std::size_t first, std::size_t last) { place_block(start + first, start + last); });
+        }
+        return cells;
+    }
+
+    /// All cells, with all that is known of them.
+    Embedded<T> whole(const ProgressCallback& progress = {}) const {
+        Embedded<T> cells = all(model_.network.embedding_width(), progress);
+        cells.memberships = model_.network.memberships(cells.embedding);
+        return cells;
+    }
+
+private:
+    static constexpr std::size_t cells_per_block = 256;  // their projection stays in the cache
+
+    static detail::Panels panels_of(const Design& design, const AnyCounts& counts) {
+        check(Design{.batch = design.batch, .panel = design.panel, .measured = design.measured}, counts.n_cells(),
+              counts.n_genes());
+        return detail::Panels::of(design.measured, design.panel);
+    }
+
+    /// Throws unless the cells suit the model.
+    detail::Panels suitable(detail::Panels panels) const {
+        detail::require(detail::has_genes_of(model_, counts_, panels.measured[0]), "the counts must have the model's ",
+                        model_.n_genes(), " genes");
+        const bool is_of_cells = batch_.empty() || batch_.size() == counts_.n_cells();
+        detail::require(is_of_cells && detail::count_labels(batch_) <= model_.n_batches(),
+                        "each cell needs one of the model's batches; add a new one with add_batch");
+        return panels;
+    }
+
+    /// The embedding and the size factors of the block that starts at `first`.
+    Embedded<T> block(std::size_t first) const {
+        static constexpr std::array<std::uint32_t, cells_per_block> first_batch{};
+        const std::size_t last = std::min(first + cells_per_block, counts_.n_cells());
+        const std::span<const std::uint32_t> batch = batch_.empty() ? first_batch : batch_.subspan(first);
+        detail::Projected<T> projected = projector_.block(counts_, first, last, batch);
+        Embedded<T> cells{.embedding = uninitialised<T>(last - first, model_.network.embedding_width()),
+                          .size_factors = std::move(projected.size_factors)};
+        detail::embed_projected<T>(model_, projected.values, batch, cells.embedding);
+        return cells;
+    }
+
+    const Model<T>& model_;
+    AnyCounts counts_;
+    std::span<const std::uint32_t> batch_;
+    detail::Projector<T> projector_;
+};
 
 /// `counts` has the model's genes. `batch` names a batch of the model for each cell, or is empty for batch 0.
 /// `measured` flags the genes that the cells' panel has, or is empty for all; the others count as average.
 template <class T>
 Embedded<T> embed(const Model<T>& model, const AnyCounts& counts, std::span<const std::uint32_t> batch,
                   std::span<const std::uint8_t> measured = {}, const ProgressCallback& progress = {}) {
-    return detail::embed_on_panels(model, counts, batch, {.measured = {measured}}, progress);
+    return Embedder<T>(model, counts, batch, {.measured = {measured}}).whole(progress);
 }
 
 /// The same for cells on several panels. The design's batches are the model's, and its factors are not used.
 template <class T>
 Embedded<T> embed_study(const Model<T>& model, const AnyCounts& counts, const Design& design,
                         const ProgressCallback& progress = {}) {
-    check(Design{.batch = design.batch, .panel = design.panel, .measured = design.measured}, counts.n_cells(),
-          counts.n_genes());
-    const auto panels = detail::Panels::of(design.measured, design.panel);
-    return detail::embed_on_panels(model, counts, design.batch, panels, progress);
+    return Embedder<T>(model, counts, design).whole(progress);
 }
 
 }  // namespace limpid::cardec

@@ -12,11 +12,17 @@
 
 namespace limpid::cardec {
 
-/// To embed so many cells and to write them.
+/// To embed so many cells.
 inline double bytes_to_embed(std::size_t n_cells, std::size_t dimensions) {
-    constexpr double per_cell = 900;               // labels, totals, memberships, and their graph while it is built
-    constexpr double per_cell_and_dimension = 24;  // both embeddings, and their copies for writing
+    constexpr double per_cell = 150;              // labels, totals and memberships
+    constexpr double per_cell_and_dimension = 8;  // both embeddings
     return static_cast<double>(n_cells) * (per_cell + per_cell_and_dimension * static_cast<double>(dimensions));
+}
+
+/// The most that the graph of so many cells takes, with its subclusters and a map.
+inline double most_bytes_of_graph(double n_cells) {
+    constexpr double per_cell = 500;
+    return per_cell * n_cells;
 }
 
 namespace detail {
@@ -62,7 +68,8 @@ inline double bytes_needed(const FitSize& size, const Options& options) {
 
 }  // namespace detail
 
-/// The most that a fit is likely to need, where only the size of its matrix is known, and at least so many `batches`.
+/// The most that a fit and its graph are likely to need, where only the size of its matrix is known, and at least so
+/// many `batches`.
 inline double most_bytes_needed(const MatrixSize& size, std::size_t batches, const Options& options) {
     constexpr std::size_t unseen_batches = 64;  // a column may hold them
     constexpr double deepest = 10'000;          // genes of a cell
@@ -70,7 +77,8 @@ inline double most_bytes_needed(const MatrixSize& size, std::size_t batches, con
     const auto sketched = [&](double genes) {
         return static_cast<double>(detail::sketch_size(genes, most_batches, options));
     };
-    return detail::bytes_needed({.cells = size.barcodes,
+    return most_bytes_of_graph(size.barcodes) +
+           detail::bytes_needed({.cells = size.barcodes,
                                  .genes = size.genes,
                                  .batches = static_cast<double>(most_batches),
                                  .trained_cells = std::min(size.barcodes, sketched(1)),

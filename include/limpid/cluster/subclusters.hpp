@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
@@ -27,21 +28,10 @@ struct Subclusters {
     std::vector<std::uint32_t> parents;  ///< each subcluster's cluster
 };
 
-namespace detail {
+/// Unless one cluster has more. A graph and Leiden's work on it take some 400 bytes for each.
+inline constexpr std::size_t most_points_divided_at_once = 2'000'000;
 
-/// The graph of one group's ascending `members`. `places` has each node's place among the members of its own group.
-inline Graph graph_within(const Graph& graph, std::span<const std::uint32_t> labels,
-                          std::span<const std::uint32_t> members, std::span<const std::uint32_t> places) {
-    Csr<float> edges{.width = members.size()};
-    for (const auto node : members) {
-        const auto neighbours = graph.neighbours(node);
-        for (std::size_t j = 0; j < neighbours.size(); ++j) {
-            if (labels[neighbours[j]] == labels[node]) edges.push(places[neighbours[j]], graph.weights(node)[j]);
-        }
-        edges.end_cell();
-    }
-    return Graph(std::move(edges));
-}
+namespace detail {
 
 using Pieces = std::vector<std::vector<std::uint32_t>>;
 
@@ -92,11 +82,9 @@ void join_halves(In<T> points, Pieces& pieces) {
     }
 }
 
-/// The subclusters of one cluster, from its own points and graph.
+/// The subclusters of one cluster, from its own points and the communities that were `found` among them.
 template <class T>
-Partition parts_of_cluster(In<T> points, const Graph& graph, std::uint64_t seed) {
-    constexpr double resolution = 0.7;  // trades close types left together against pieces of one type
-    Partition found = leiden(graph, {.resolution = resolution, .seed = seed});
+Partition parts_of_cluster(In<T> points, Partition found) {
     Pieces pieces = members_by_label(found.labels, found.count);
     dissolve_specks<T>(points, pieces);
     join_halves<T>(points, pieces);
@@ -106,13 +94,30 @@ Partition parts_of_cluster(In<T> points, const Graph& graph, std::uint64_t seed)
     return numbered_by_size(std::move(found.labels));
 }
 
+/// Calls `body(cluster)` for each that has members, in parallel, but for only so many points at once.
+template <class Body>
+void for_clusters(const Pieces& members, const Body& body) {
+    for (std::size_t first = 0; first < members.size();) {
+        std::size_t last = first + 1;
+        std::size_t points = members[first].size();
+        for (; last < members.size() && points + members[last].size() <= most_points_divided_at_once; ++last) {
+            points += members[last].size();
+        }
+        for_tasks(last - first, [&](std::size_t task) {
+            if (!members[first + task].empty()) body(first + task);
+        });
+        first = last;
+    }
+}
+
 }  // namespace detail
 
-/// Leiden within each of the `clusters` of the points that `graph` joins. A cluster that is one round cloud stays
-/// whole.
-template <class T>
-Subclusters subclusters(In<T> points, const Graph& graph, std::span<const std::uint32_t> clusters,
+/// Leiden within each of the `clusters` of the points that `graph` joins, which is a Graph or a LazyGraph. A cluster
+/// that is one round cloud stays whole.
+template <class T, class AnyGraph>
+Subclusters subclusters(In<T> points, const AnyGraph& graph, std::span<const std::uint32_t> clusters,
                         std::uint64_t seed = default_seed) {
+    constexpr double resolution = 0.7;  // trades close types left together against pieces of one type
     detail::require(points.rows == graph.n_nodes() && clusters.size() == points.rows,
                     "there must be one point and one cluster for each node of the graph");
     const auto members = detail::members_by_label(clusters, detail::count_labels(clusters));
@@ -121,10 +126,12 @@ Subclusters subclusters(In<T> points, const Graph& graph, std::span<const std::u
         for (std::uint32_t place = 0; place < own.size(); ++place) places[own[place]] = place;
     }
     std::vector<Partition> parts(members.size());
-    for_tasks(members.size(), [&](std::size_t cluster) {
-        if (members[cluster].empty()) return;
-        const Graph within = detail::graph_within(graph, clusters, members[cluster], places);
-        parts[cluster] = detail::parts_of_cluster<T>(take_rows<T>(points, members[cluster]), within, seed);
+    detail::for_clusters(members, [&](std::size_t cluster) {
+        const auto place_of = [&](std::uint32_t node) { return clusters[node] == cluster ? places[node] : no_column; };
+        const auto own_graph = [&] { return std::make_shared<const Graph>(graph.within(members[cluster], place_of)); };
+        Partition found =
+            detail::leiden_of(members[cluster].size(), own_graph, {.resolution = resolution, .seed = seed});
+        parts[cluster] = detail::parts_of_cluster<T>(take_rows<T>(points, members[cluster]), std::move(found));
     });
 
     Subclusters found{.partition = {.labels = std::vector<std::uint32_t>(points.rows)}, .parents = {}};

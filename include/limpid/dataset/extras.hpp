@@ -7,7 +7,9 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <limpid/core/any_counts.hpp>
@@ -21,13 +23,41 @@ namespace limpid::io {
 /// Fills rows [first, first + out.rows) of a cells x genes matrix. It is called from several threads at once.
 using DenseLayer = std::function<void(std::size_t first, View<float> out)>;
 
-/// AnnData's `layers`, `uns` and `obsp`. Layers are lazy, and are computed while they are written.
+/// A matrix with a row for each cell, which is worked out on demand.
+struct LazyArray {
+    std::size_t width = 0;
+    DenseLayer fill = {};
+
+    /// The first `columns` of a matrix, in which it keeps a share.
+    static LazyArray of(std::shared_ptr<const Matrix<float>> matrix, std::size_t columns) {
+        const auto copy_rows = [matrix = std::move(matrix)](std::size_t first, View<float> out) {
+            limpid::detail::copy<float>(view(*matrix).row_range(first, first + out.rows).col_range(0, out.cols), out);
+        };
+        return {columns, copy_rows};
+    }
+
+    /// A whole matrix.
+    static LazyArray of(Matrix<float> matrix) {
+        const std::size_t columns = n_cols(matrix);
+        return of(std::make_shared<const Matrix<float>>(std::move(matrix)), columns);
+    }
+
+    /// Rows [first, last).
+    Matrix<float> rows(std::size_t first, std::size_t last) const {
+        auto values = uninitialised<float>(last - first, width);
+        fill(first, values);
+        return values;
+    }
+};
+
+/// AnnData's `layers`, `uns` and `obsp`, and more of `obsm`. Matrices may be lazy, and computed while they are written.
 struct Extras {
     std::map<std::string, AnyCounts> sparse_layers = {};
     std::map<std::string, DenseLayer> dense_layers = {};
     Json uns = Json::object();                   ///< objects, scalars, lists of one type, and binary
     std::vector<Column> uns_arrays = {};         ///< also under `uns`
     std::map<std::string, AnyCounts> obsp = {};  ///< cells x cells
+    std::map<std::string, LazyArray> obsm = {};  ///< under names that the data set's own obsm does not have
 };
 
 /// Rows of a dense layer to compute at once: tall enough for a matrix product, and 8 MiB if that allows.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <iterator>
 #include <string>
@@ -89,11 +90,23 @@ inline Strings numbered(std::string_view prefix, std::size_t n) {
     return names;
 }
 
+namespace detail {
+
+/// False only if all differ. For millions of barcodes this takes far less time and memory than a set of them.
+inline bool may_repeat(const Strings& names) {
+    std::vector<std::size_t> hashes(names.size());
+    for (std::size_t i = 0; i < names.size(); ++i) hashes[i] = std::hash<std::string_view>()(names[i]);
+    std::ranges::sort(hashes);
+    return std::ranges::adjacent_find(hashes) != hashes.end();
+}
+
+}  // namespace detail
+
 /// Later repeats of a name get -1, -2, ..., as scanpy gives them.
 inline Strings made_unique(const Strings& names) {
+    if (!detail::may_repeat(names)) return names;
     std::unordered_map<std::string_view, std::uint32_t> next_suffix(names.size());  // 0 until the name is first used
     for (const auto name : names) next_suffix[name] = 0;
-    if (next_suffix.size() == names.size()) return names;
 
     std::unordered_set<std::string> coined;
     Strings unique;

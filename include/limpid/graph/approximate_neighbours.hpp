@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <limpid/core/detail/labels.hpp>
@@ -38,16 +39,25 @@ std::vector<std::uint32_t> ordered_by_region(const Regions<T>& regions, In<T> qu
     return order;
 }
 
+/// A task packs each region that it probes, which costs less for each query the more there are.
+inline std::size_t queries_in_a_task(std::size_t queries) {
+    constexpr std::size_t fewest = 1024;  // fill the kernel's groups in most of their probes
+    constexpr std::size_t most = 4096;    // their candidates stay in the cache
+    constexpr std::size_t wanted_tasks = 128;
+    return std::clamp(queries / wanted_tasks, fewest, most);
+}
+
 /// Queries x k: the nearest points that the search finds.
 template <class T>
 Matrix<std::uint32_t> search_regions(In<T> points, In<T> queries, std::size_t k,
                                      const ApproximateSearchOptions& options) {
-    constexpr std::size_t trial_queries = 500;      // measure the recall to about 0.003
-    constexpr std::size_t queries_per_task = 1024;  // enough to fill the kernel's groups in most of their probes
-    constexpr std::size_t queries_per_report = 256 * queries_per_task;  // the threads meet at each
+    constexpr std::size_t trial_queries = 500;     // measure the recall to about 0.003
+    constexpr std::size_t tasks_per_report = 256;  // the threads meet at each
+    const std::size_t queries_per_task = queries_in_a_task(queries.rows);
+    const std::size_t queries_per_report = tasks_per_report * queries_per_task;
     const Regions<T> regions(points, options.seed);
     const Matrix<T> trial = take_rows<T>(queries, Random(options.seed, k).sample(queries.rows, trial_queries));
-    const Matrix<std::uint32_t> truth = search_all<T>(points, trial, k);
+    const Matrix<std::uint32_t> truth = regions.search_everywhere(trial, k);
     const std::size_t probes = std::max(probes_for_recall<T>(regions, trial, truth, options.recall), k);
 
     const std::vector<std::uint32_t> order = ordered_by_region<T>(regions, queries);
@@ -64,24 +74,31 @@ Matrix<std::uint32_t> search_regions(In<T> points, In<T> queries, std::size_t k,
     return found;
 }
 
+/// The same, but exactly if that is about as quick, and of all points if there are fewer than k.
+template <class T>
+Matrix<std::uint32_t> search(In<T> points, In<T> queries, std::size_t k, const ApproximateSearchOptions& options) {
+    require(options.recall > 0 && options.recall <= 1, "the recall must lie in (0, 1]");
+    require(points.cols == queries.cols, "points and queries differ in their number of dimensions");
+    const double pairs = static_cast<double>(points.rows) * static_cast<double>(queries.rows);
+    const bool is_small = pairs <= options.most_exact_pairs || k == 0 || k >= points.rows;
+    if (is_small) return search_all<T>(points, queries, std::min(k, points.rows));
+    return search_regions<T>(points, queries, k, options);
+}
+
 }  // namespace detail
 
 /// k points near each query, nearest first, or all points if there are fewer. Small searches are exact.
 template <class T>
 Neighbours<T> approximate_neighbours(In<T> points, In<T> queries, std::size_t k,
                                      const ApproximateSearchOptions& options = {}) {
-    detail::require(options.recall > 0 && options.recall <= 1, "the recall must lie in (0, 1]");
-    const double pairs = static_cast<double>(points.rows) * static_cast<double>(queries.rows);
-    const bool is_small = pairs <= options.most_exact_pairs || k == 0 || k >= points.rows;
-    if (is_small) return nearest_neighbours<T>(points, queries, k);
-    detail::require(points.cols == queries.cols, "points and queries differ in their number of dimensions");
-    return detail::with_distances<T>(points, queries, detail::search_regions<T>(points, queries, k, options));
+    return detail::with_distances<T>(points, queries, detail::search<T>(points, queries, k, options));
 }
 
 /// The same of each point among the others.
 template <class T>
 Neighbours<T> approximate_neighbours(In<T> points, std::size_t k, const ApproximateSearchOptions& options = {}) {
-    return detail::without_selves(approximate_neighbours<T>(points, points, k + 1, options));
+    Matrix<std::uint32_t> others = detail::without_selves(detail::search<T>(points, points, k + 1, options));
+    return detail::with_distances<T>(points, points, std::move(others));
 }
 
 /// Calls `visit(query, indices, distances)` once for each query, in parallel, with spans of its neighbours.

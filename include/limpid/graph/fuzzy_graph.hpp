@@ -7,11 +7,15 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <numeric>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include <limpid/core/matrix.hpp>
 #include <limpid/core/vector_math.hpp>
+#include <limpid/graph/detail/adjacency.hpp>
 #include <limpid/graph/graph.hpp>
 #include <limpid/graph/neighbours.hpp>
 
@@ -22,23 +26,33 @@ inline constexpr std::size_t usual_neighbours = 14;
 
 namespace detail {
 
-/// Writes exp(-(d - nearest d) / sigma) for k ascending distances, with the sigma at which these sum to log2(k + 1).
+/// How a point's memberships fall with distance: exp(-(d - nearest) / sigma).
+struct Falloff {
+    float nearest = 0;
+    float decay = 0;  ///< 1 / sigma
+
+    float exponent_at(float distance) const { return (nearest - distance) * decay; }
+};
+
+/// Writes the memberships of k ascending distances, under the falloff at which they sum to log2(k + 1). Returns that.
 template <class T>
-void fuzzy_memberships(std::span<const T> distances, float* memberships) {
+Falloff fuzzy_memberships(std::span<const T> distances, float* memberships) {
     // The logarithm of sigma, as a share of the distances' range, is bisected.
-    constexpr double least_share = 1e-4;  // leaves hardly any but the nearest
-    constexpr double most_share = 1e2;    // leaves even the farthest 0.99
-    constexpr int bisections = 12;        // find sigma to 0.4%
-    if (distances.empty()) return;
+    constexpr double least_share = 1e-4;   // leaves hardly any but the nearest
+    constexpr double most_share = 1e2;     // leaves even the farthest 0.99
+    constexpr int bisections = 12;         // find sigma to 0.4%
+    constexpr double least_range = 1e-30;  // under it, 1 / sigma would overflow a float
+    if (distances.empty()) return {};
     const std::size_t k = distances.size();
     const double wanted_sum = std::log2(static_cast<double>(k) + 1);
     const double range = distances.back() - distances.front();
+    Falloff falloff{.nearest = static_cast<float>(distances.front())};
     double low = least_share;
     double high = most_share;
     for (int bisection = 0; bisection < bisections; ++bisection) {
         const double middle = std::sqrt(low * high);
-        const double decay = range > 0 ? 1 / (middle * range) : 0;
-        for (std::size_t j = 0; j < k; ++j) memberships[j] = static_cast<float>((distances[0] - distances[j]) * decay);
+        falloff.decay = static_cast<float>(range > least_range ? 1 / (middle * range) : 0);
+        for (std::size_t j = 0; j < k; ++j) memberships[j] = falloff.exponent_at(static_cast<float>(distances[j]));
         exp_each(memberships, k);
         if (std::accumulate(memberships, memberships + k, 0.0) > wanted_sum) {
             high = middle;
@@ -46,45 +60,60 @@ void fuzzy_memberships(std::span<const T> distances, float* memberships) {
             low = middle;
         }
     }
+    return falloff;
 }
 
-}  // namespace detail
+/// The weights of the edges, worked out on demand. It borrows the neighbours (points x k, nearest first).
+class FuzzyWeights {
+public:
+    /// From a point to its neighbour of that rank.
+    using Distance = std::function<float(std::size_t point, std::size_t rank)>;
 
-/// Joins each point to its nearest other points. An edge weighs p + q - p q, the fuzzy union of the memberships in
-/// its two directions.
-template <class T>
-Graph fuzzy_graph(const Neighbours<T>& nearest) {
-    constexpr std::size_t points_per_task = 256;  // a point is a dozen short loops
-    auto memberships = uninitialised<float>(n_rows(nearest.indices), n_cols(nearest.indices));
-    for_blocks(n_rows(memberships), points_per_task, [&](std::size_t first, std::size_t last) {
-        for (std::size_t point = first; point < last; ++point) {
-            detail::fuzzy_memberships(view(nearest.distances).row(point), view(memberships)[point]);
-        }
-    });
-    const auto membership = [&](std::uint32_t point, std::uint32_t other) {
-        const auto listed = view(nearest.indices).row(point);
-        const auto found = std::find(listed.begin(), listed.end(), other);
-        return found == listed.end() ? 0.F : view(memberships)[point][found - listed.begin()];
-    };
-    const auto fuzzy_union = [&](std::uint32_t a, std::uint32_t b) {
+    FuzzyWeights(In<std::uint32_t> neighbours, Distance distance)
+        : neighbours_(neighbours), distance_(std::move(distance)), falloffs_(neighbours.rows) {
+        constexpr std::size_t points_per_task = 256;  // a point is a dozen short loops
+        for_blocks(neighbours.rows, points_per_task, [&](std::size_t first, std::size_t last) {
+            std::vector<float> distances(neighbours.cols);
+            std::vector<float> memberships(neighbours.cols);
+            for (std::size_t point = first; point < last; ++point) {
+                for (std::size_t rank = 0; rank < neighbours.cols; ++rank) distances[rank] = distance_(point, rank);
+                falloffs_[point] = fuzzy_memberships<float>(distances, memberships.data());
+            }
+        });
+    }
+
+    /// p + q - p q, the fuzzy union of the memberships in the two directions.
+    float operator()(std::uint32_t a, std::uint32_t b) const {
         const float p = membership(a, b);
         const float q = membership(b, a);
         return p + q - p * q;
-    };
-    return detail::join_neighbours(nearest.indices, fuzzy_union);
-}
-
-/// Points x points: the distance from each to its own neighbours.
-template <class T>
-Csr<float> distance_matrix(const Neighbours<T>& nearest) {
-    Csr<float> edges = detail::directed_edges(nearest.indices);
-    const std::size_t k = n_cols(nearest.indices);
-    for (std::size_t edge = 0; edge < edges.n_stored(); ++edge) {
-        const auto listed = view(nearest.indices).row(edge / k);
-        const auto rank = std::ranges::find(listed, edges.indices[edge]) - listed.begin();
-        edges.values[edge] = static_cast<float>(view(nearest.distances)[edge / k][rank]);
     }
-    return edges;
+
+private:
+    float membership(std::uint32_t point, std::uint32_t other) const {
+        constexpr float least_exponent = -80;  // scanpy takes a weight of 0 for no edge
+        const auto listed = neighbours_.row(point);
+        const std::size_t rank = std::ranges::find(listed, other) - listed.begin();
+        if (rank == listed.size()) return 0;
+        return std::exp(std::clamp(falloffs_[point].exponent_at(distance_(point, rank)), least_exponent, 0.F));
+    }
+
+    View<const std::uint32_t> neighbours_;
+    Distance distance_;
+    std::vector<Falloff> falloffs_;  // of each point
+};
+
+}  // namespace detail
+
+/// Joins each point to its nearest other points. An edge weighs the fuzzy union of the memberships in its two
+/// directions.
+template <class T>
+Graph fuzzy_graph(const Neighbours<T>& nearest) {
+    const auto distance = [&](std::size_t point, std::size_t rank) {
+        return static_cast<float>(nearest.distances(point, rank));
+    };
+    const detail::FuzzyWeights weights(nearest.indices, distance);
+    return Graph(detail::Adjacency(nearest.indices).rows(0, n_rows(nearest.indices), weights));
 }
 
 }  // namespace limpid

@@ -2,17 +2,14 @@
 
 // Weighted, undirected graphs, and the graph that joins points to their nearest neighbours.
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <iterator>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include <limpid/core/csr.hpp>
 #include <limpid/core/matrix.hpp>
-#include <limpid/core/sparse_product.hpp>
+#include <limpid/graph/detail/adjacency.hpp>
 
 namespace limpid {
 
@@ -31,6 +28,20 @@ public:
     const Csr<float>& matrix() const& { return matrix_; }
     Csr<float> matrix() && { return std::move(matrix_); }
 
+    /// The graph of some ascending `members` alone. `place_of(node)` is a node's place among them, or no_column.
+    template <class PlaceOf>
+    Graph within(std::span<const std::uint32_t> members, const PlaceOf& place_of) const {
+        Csr<float> edges{.width = members.size()};
+        for (const auto node : members) {
+            for (std::size_t j = 0; j < neighbours(node).size(); ++j) {
+                const std::uint32_t place = place_of(neighbours(node)[j]);
+                if (place != no_column) edges.push(place, weights(node)[j]);
+            }
+            edges.end_cell();
+        }
+        return Graph(std::move(edges));
+    }
+
 private:
     Csr<float> matrix_;
 };
@@ -42,43 +53,6 @@ enum class EdgeWeights {
 };
 
 namespace detail {
-
-/// A square matrix with a 1 at each point's neighbours (points x k), which ascend in each row.
-inline Csr<float> directed_edges(In<std::uint32_t> neighbours) {
-    constexpr std::size_t points_per_task = 1024;  // a point is only one short sort
-    const std::size_t n = neighbours.rows;
-    const std::size_t k = neighbours.cols;
-    Csr<float> edges{.width = n, .offsets = std::vector<std::uint64_t>(n + 1)};
-    std::fill_n(edges.offsets.begin() + 1, n, k);
-    edges.allocate_from_lengths();
-    for_blocks(n, points_per_task, [&](std::size_t first, std::size_t last) {
-        for (std::size_t point = first; point < last; ++point) {
-            std::uint32_t* row = edges.indices.data() + point * k;
-            std::copy_n(neighbours[point], k, row);
-            std::sort(row, row + k);
-            require(k == 0 || row[k - 1] < n, "point ", point, " has a neighbour that does not exist");
-            std::fill_n(edges.values.data() + point * k, k, 1.F);
-        }
-    });
-    return edges;
-}
-
-/// Joins points a and b, with the symmetric `weight(a, b)`, when either is among the other's neighbours.
-template <class Weight>
-Graph join_neighbours(In<std::uint32_t> neighbours, const Weight& weight) {
-    const Csr<float> outgoing = directed_edges(neighbours);
-    const Csr<float> incoming = transposed(outgoing);
-    const auto emit_node = [&](Csr<float>& out, std::size_t node, const auto& targets, const auto&) {
-        const auto sources = incoming.genes(node);
-        const std::size_t start = out.n_stored();
-        std::set_union(targets.begin(), targets.end(), sources.begin(), sources.end(), std::back_inserter(out.indices));
-        for (std::size_t edge = start; edge < out.indices.size(); ++edge) {
-            out.values.push_back(weight(static_cast<std::uint32_t>(node), out.indices[edge]));
-        }
-        out.end_cell();
-    };
-    return Graph(transform_cells(outgoing, neighbours.rows, emit_node));
-}
 
 /// The Jaccard index of two points' neighbourhoods, each of which includes the point itself.
 inline float neighbourhood_overlap(In<std::uint32_t> neighbours, std::uint32_t a, std::uint32_t b) {
@@ -99,7 +73,7 @@ inline Graph neighbour_graph(View<const std::uint32_t> neighbours, EdgeWeights w
     const auto weight = [&](std::uint32_t a, std::uint32_t b) {
         return weights == EdgeWeights::equal ? 1.F : detail::neighbourhood_overlap(neighbours, a, b);
     };
-    return detail::join_neighbours(neighbours, weight);
+    return Graph(detail::Adjacency(neighbours).rows(0, neighbours.rows, weight));
 }
 
 }  // namespace limpid

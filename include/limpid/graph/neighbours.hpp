@@ -42,20 +42,14 @@ Neighbours<T> with_distances(In<T> points, In<T> queries, Matrix<std::uint32_t> 
 }
 
 /// One neighbour fewer for each point that was its own query: itself, or else the farthest.
-template <class T>
-Neighbours<T> without_selves(const Neighbours<T>& with_self) {
-    const std::size_t n = n_rows(with_self.indices);
-    const std::size_t k = std::max<std::size_t>(n_cols(with_self.indices), 1) - 1;
-    Neighbours<T> nearest{uninitialised<std::uint32_t>(n, k), uninitialised<T>(n, k)};
-    for (std::size_t point = 0; point < n; ++point) {
+inline Matrix<std::uint32_t> without_selves(const Matrix<std::uint32_t>& with_self) {
+    const std::size_t k = std::max<std::size_t>(n_cols(with_self), 1) - 1;
+    auto nearest = uninitialised<std::uint32_t>(n_rows(with_self), k);
+    for (std::size_t point = 0; point < n_rows(with_self); ++point) {
         // Among identical points, a point need not come first in its own list, nor appear in it.
-        std::size_t source = 0;
-        for (std::size_t rank = 0; rank < k; ++rank) {
-            while (with_self.indices(point, source) == point) ++source;
-            nearest.indices(point, rank) = with_self.indices(point, source);
-            nearest.distances(point, rank) = with_self.distances(point, source);
-            ++source;
-        }
+        const auto listed = view(with_self).row(point);
+        const std::size_t own_rank = std::ranges::find(listed, point) - listed.begin();
+        for (std::size_t rank = 0; rank < k; ++rank) view(nearest)[point][rank] = listed[rank + (rank >= own_rank)];
     }
     return nearest;
 }
@@ -63,11 +57,10 @@ Neighbours<T> without_selves(const Neighbours<T>& with_self) {
 /// Queries x k: the nearest points, nearest first. There must be at least k.
 template <class T>
 Matrix<std::uint32_t> search_all(In<T> points, In<T> queries, std::size_t k) {
-    constexpr std::size_t queries_per_task = 16 * queries_per_group;  // which share each reading of a pack
     auto found = uninitialised<std::uint32_t>(queries.rows, k);
     if (k == 0) return found;
     const auto packs = as_packs<T>(points);
-    for_blocks(queries.rows, queries_per_task, [&](std::size_t first, std::size_t last) {
+    for_blocks(queries.rows, queries_per_reading, [&](std::size_t first, std::size_t last) {
         Candidates<T> candidates(last - first, k);
         candidates.offer(packs, 0, queries.row_range(first, last));
         std::copy_n(std::move(candidates).points().data(), (last - first) * k, view(found)[first]);
@@ -88,7 +81,8 @@ Neighbours<T> nearest_neighbours(In<T> points, In<T> queries, std::size_t k) {
 /// Each point's k nearest other points, or all others if there are fewer.
 template <class T>
 Neighbours<T> nearest_neighbours(In<T> points, std::size_t k) {
-    return detail::without_selves(nearest_neighbours<T>(points, points, k + 1));
+    const Matrix<std::uint32_t> with_self = detail::search_all<T>(points, points, std::min(k + 1, points.rows));
+    return detail::with_distances<T>(points, points, detail::without_selves(with_self));
 }
 
 }  // namespace limpid

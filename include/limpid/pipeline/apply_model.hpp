@@ -36,7 +36,7 @@ inline study::EmbeddingSummary apply_model(const ApplyJob& job, const Settings& 
     study::ApplyRequest request{.batch = job.batch,
                                 .more_batches = job.more_batches,
                                 .condition = job.condition,
-                                .output = job.writing,
+                                .output = job.writing.to_write(),
                                 .provenance = provenance_of(settings)};
     request.provenance.options["fitted"] = job.fitted.string();
     if (!job.transfer.empty()) request.provenance.options["transfer"] = job.transfer;

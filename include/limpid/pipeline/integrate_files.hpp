@@ -40,7 +40,7 @@ inline study::IntegrateRequest request_of(const IntegrateJob& job, const Setting
             .more_batches = job.more_batches,
             .condition = job.condition,
             .options = job.options,
-            .output = job.writing,
+            .output = job.writing.to_write(),
             .sketch_only = job.sketch_only,
             .provenance = std::move(provenance)};
 }

@@ -150,7 +150,8 @@ Result<EmbeddingSummary> apply(Model model, std::vector<Input> inputs, const App
     const auto [numbers, joined] = detail::add_batches(model, study, settings.seed, summary);
     const cardec::Design design = detail::design_in_model(study, numbers);
     cardec::note_unmeasured(model, design);
-    Embedded cells = cardec::embed_study(model, study.measured_counts(), design, settings.progress);
+    Embedded cells = cardec::Embedder<float>(model, study.measured_counts(), design)
+                         .all(model.network.embedding_width(), settings.progress);
     const std::vector<float> novelty = detail::novelty_of(model, study, cells, joined, settings);
     detail::put_novelty(study.data.obs, novelty, model, summary);
     detail::follow_reference(reference, detail::main_embedding(cells, model), novelty, study.data, summary, settings);

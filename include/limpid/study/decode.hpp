@@ -127,7 +127,7 @@ Result<Record> decode(io::Dataset fitted, Model model, const DecodeRequest& requ
     fitted.varm_tables.clear();
     detail::keep_only_what_is_of_cells(fitted.origins);
 
-    detail::CellsToDecode cells{.embedding = std::move(embedded.embedding),
+    detail::CellsToDecode cells{.embedding = io::LazyArray::of(std::move(embedded.embedding)),
                                 .size_factors = std::move(embedded.size_factors),
                                 .observed = map_genes(fitted.counts, places, model.n_genes()),
                                 .batch = detail::fitted_batches(fitted.obs, model)};

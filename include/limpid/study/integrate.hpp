@@ -62,9 +62,11 @@ inline io::Path subject_of(const std::vector<Input>& inputs) {
 }
 
 /// A fit whose model knows the names of its genes and batches.
-inline Fitted fit_study(const Study& study, const cardec::Options& asked, const Settings& settings) {
-    const auto budget = Budget::of(study.data, settings.memory);
-    const cardec::Options options = with_settings(asked, settings, budget);
+inline Fitted fit_study(const Study& study, const IntegrateRequest& request, const Settings& settings) {
+    auto budget = Budget::of(study.data, settings.memory);
+    budget.to_write =
+        std::max(budget.to_write, bytes_of_places(study.data.obs.size(), request.options.dimensions, request.output));
+    const cardec::Options options = with_settings(request.options, settings, budget);
     const AnyCounts counts = study.measured_counts();
     const auto fit = [&] { return cardec::Fit<float>(counts, study.design, options).finish(); };
     Fitted fitted = budget.answer_for(fit);
@@ -147,10 +149,18 @@ inline void summarise_fit(IntegrationSummary& summary, const Fitted& fitted, con
 /// apart, if any do. Only the cells trained on count, so that a sketch gives the same.
 inline io::Strings names_apart(const Fitted& fitted, const Study& study, const Embedded& cells) {
     if (fitted.batches_apart.empty()) return {};
-    const metrics::MakeUp make_up(take(cells.clusters, fitted.trained_on), n_cols(cells.memberships),
+    const metrics::MakeUp make_up(take(cells.clusters, fitted.trained_on), count_labels(cells.clusters),
                                   take(study.design.batch, fitted.trained_on), study.batches.size());
     const std::vector<std::uint32_t> apart = metrics::batches_apart(make_up, fitted.batches_apart);
     return take(study.batches, apart.empty() ? fitted.batches_apart : apart);
+}
+
+inline Embedded place_cells(const Model& model, const Study& study, const OutputOptions& output,
+                            const Settings& settings) {
+    const std::size_t all = model.network.embedding_width();
+    const std::size_t columns =
+        output.lazy_arrays ? columns_to_hold(study.data.obs.size(), model.dimensions(), all) : all;
+    return cardec::Embedder<float>(model, study.measured_counts(), study.design).all(columns, settings.progress);
 }
 
 /// Keeps the ascending `cells`, and says in obs['study_row'] which they were.
@@ -180,14 +190,14 @@ Result<IntegrationSummary> integrate(std::vector<Input> inputs, const IntegrateR
     if (is_left_to_input && study.batches.size() == 1) detail::warn_of_one_batch(study.data.obs, summary);
     study.design.held_out = io::naming(subject, [&] { return detail::unfit_cells(study.data.obs); });
 
-    detail::Fitted fitted = io::naming(subject, [&] { return detail::fit_study(study, request.options, settings); });
+    detail::Fitted fitted = io::naming(subject, [&] { return detail::fit_study(study, request, settings); });
     detail::summarise_fit(summary, fitted, study);
     if (request.sketch_only) {
         detail::keep_sketch(study, fitted.trained_on, summary.notes);
         fitted.trained_on = detail::indices_below(fitted.trained_on.size());
     }
 
-    Embedded cells = cardec::embed_study(fitted.model, study.measured_counts(), study.design, settings.progress);
+    Embedded cells = detail::place_cells(fitted.model, study, request.output, settings);
     detail::warn_of_batches_apart(detail::names_apart(fitted, study, cells), summary);
     EmbeddedStudy embedded{.study = std::move(study),
                            .model = std::move(fitted.model),

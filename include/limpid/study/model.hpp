@@ -25,10 +25,9 @@ using Model = cardec::Model<float>;
 /// Each cell's embedding, cluster and size factor.
 using Embedded = cardec::Embedded<float>;
 
-/// Room for `n` cells that are yet to be placed.
+/// Room for `n` cells that are yet to be placed, without their memberships.
 inline Embedded room_for_cells(const Model& model, std::size_t n) {
     return {.embedding = uninitialised<float>(n, model.network.embedding_width()),
-            .memberships = uninitialised<float>(n, model.network.clustering.clusters()),
             .clusters = std::vector<std::uint32_t>(n),
             .size_factors = std::vector<double>(n)};
 }
@@ -37,7 +36,6 @@ inline Embedded room_for_cells(const Model& model, std::size_t n) {
 inline void place_rows(const Embedded& part, std::span<const std::uint32_t> rows, Embedded& whole) {
     for (std::size_t i = 0; i < rows.size(); ++i) {
         std::ranges::copy(view(part.embedding).row(i), view(whole.embedding)[rows[i]]);
-        std::ranges::copy(view(part.memberships).row(i), view(whole.memberships)[rows[i]]);
         whole.clusters[rows[i]] = part.clusters[i];
         whole.size_factors[rows[i]] = part.size_factors[i];
     }

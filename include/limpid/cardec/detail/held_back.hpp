@@ -44,9 +44,10 @@ struct HeldBack {
         const AnyCounts left = molecules(cells, options, /*held=*/false);
         seen = part(cells, left, 1 - options.held_back);
         unseen = part(cells, molecules(cells, options, /*held=*/true), options.held_back);
-        const Matrix<T> placed = embed_on_panels(so_far.model, left, take(cells.batch, watched),
-                                                 Panels::of(cells.measured, take(cells.panel, watched)), {})
-                                     .embedding;
+        const std::vector<std::uint32_t> batch = take(cells.batch, watched);
+        const std::vector<std::uint32_t> panel = take(cells.panel, watched);
+        const Embedder<T> embedder(so_far.model, left, batch, Panels::of(cells.measured, panel));
+        const Matrix<T> placed = embedder.all(n_cols(embedding)).embedding;
         for (std::size_t i = 0; i < watched.size(); ++i) {
             std::ranges::copy(view(placed).row(i), view(embedding)[watched[i]]);
         }

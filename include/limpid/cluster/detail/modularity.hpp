@@ -188,6 +188,7 @@ inline Partition move_nodes(const Graph& graph, std::vector<std::uint32_t> label
 /// The graph whose nodes are the groups of `partition`; edges inside a group become a loop.
 inline Graph merge_nodes(const Graph& graph, const Partition& partition) {
     Csr<float> merged{.width = partition.count};
+    merged.reserve(graph.matrix().n_stored());  // so that it is never held twice, as it would be while it grew
     CommunityLinks links(partition.count);
     for (const auto& members : members_by_label(partition.labels, partition.count)) {
         stop_if_asked();

@@ -26,6 +26,9 @@ inline constexpr std::size_t points_per_pack = 32;
 /// As many as there are registers for their scores.
 inline constexpr std::size_t queries_per_group = 8;
 
+/// Those of one task of an exact search, which share each reading of a pack.
+inline constexpr std::size_t queries_per_reading = 16 * queries_per_group;
+
 /// One pack a row: its points' coordinates dimension by dimension, then half their squared norms. The last pack is
 /// filled up with points of infinite norm, which no query finds.
 template <class T>

@@ -38,24 +38,22 @@ Matrix<T> region_centres(In<T> points, std::uint64_t seed) {
     return kmeans<T>(sample, count, roughly).centres;
 }
 
-/// Points by region, ready to be searched. No region is empty, so k probes always find k points.
+/// Points by region, ready to be searched. No region is empty, so k probes always find k points. It borrows the points,
+/// and packs a region each time that it is searched, since a packed copy of all would double their memory.
 template <class T>
 class Regions {
 public:
-    Regions(In<T> points, std::uint64_t seed) : centres_(region_centres<T>(points, seed)) {
+    Regions(In<T> points, std::uint64_t seed) : points_(points), centres_(region_centres<T>(points, seed)) {
         auto members = members_by_label(nearest_centres<T>(centres_, points), n_rows(centres_));
         const auto filled = indices_where(members.size(), [&](std::size_t r) { return !members[r].empty(); });
         centres_ = take_rows<T>(centres_, filled);
-        members = take(members, filled);
         region_of_.resize(points.rows);
-        packs_.resize(members.size());
-        for_tasks(members.size(), [&](std::size_t region) {
-            packs_[region] = as_packs<T>(take_rows<T>(points, members[region]));
-            for (const auto point : members[region]) region_of_[point] = static_cast<std::uint32_t>(region);
-        });
-        for (const auto& own : members) {
-            starts_.push_back(in_order_.size());
+        in_order_.reserve(points.rows);
+        for (std::uint32_t region = 0; region < filled.size(); ++region) {
+            const std::vector<std::uint32_t>& own = members[filled[region]];
+            for (const auto point : own) region_of_[point] = region;
             in_order_.insert(in_order_.end(), own.begin(), own.end());
+            starts_.push_back(in_order_.size());
         }
     }
 
@@ -71,15 +69,39 @@ public:
         Candidates<T> all(queries.rows, k);
         for (const auto region : order) {
             Candidates<T> asking = all.of(askers[region]);
-            asking.offer(packs_[region], starts_[region], take_rows<T>(queries, askers[region]));
+            asking.offer(packs_of(region), starts_[region], take_rows<T>(queries, askers[region]));
             all.replace(askers[region], asking);
         }
-        Matrix<std::uint32_t> found = std::move(all).points();
-        for (auto& point : std::span(found.data(), queries.rows * k)) point = in_order_[point];
+        return points_among(std::move(all));
+    }
+
+    /// The same in all regions, and so exactly.
+    Matrix<std::uint32_t> search_everywhere(In<T> queries, std::size_t k) const {
+        auto found = uninitialised<std::uint32_t>(queries.rows, k);
+        for_blocks(queries.rows, queries_per_reading, [&](std::size_t first, std::size_t last) {
+            Candidates<T> all(last - first, k);
+            for (std::size_t region = 0; region < n_rows(centres_); ++region) {
+                stop_if_asked();
+                all.offer(packs_of(region), starts_[region], queries.row_range(first, last));
+            }
+            std::copy_n(points_among(std::move(all)).data(), (last - first) * k, view(found)[first]);
+        });
         return found;
     }
 
 private:
+    Matrix<T> packs_of(std::size_t region) const {
+        const auto members = std::span(in_order_).subspan(starts_[region], starts_[region + 1] - starts_[region]);
+        return as_packs<T>(take_rows<T>(points_, members));
+    }
+
+    /// Candidates are numbered region after region.
+    Matrix<std::uint32_t> points_among(Candidates<T> candidates) const {
+        Matrix<std::uint32_t> found = std::move(candidates).points();
+        for (auto& point : std::span(found.data(), found.size())) point = in_order_[point];
+        return found;
+    }
+
     std::vector<std::vector<std::uint32_t>> askers_by_region(In<T> queries, std::size_t probes) const {
         const Matrix<std::uint32_t> probed = search_all<T>(centres_, queries, std::min(probes, n_rows(centres_)));
         auto askers = members_by_label({probed.data(), probed.size()}, n_rows(centres_));
@@ -89,10 +111,10 @@ private:
         return askers;
     }
 
+    View<const T> points_;
     Matrix<T> centres_;
-    std::vector<Matrix<T>> packs_;          // of each region
     std::vector<std::uint32_t> in_order_;   // the points, region after region
-    std::vector<std::size_t> starts_;       // of each region in that order
+    std::vector<std::size_t> starts_{0};    // of each region in that order, and the end of the last
     std::vector<std::uint32_t> region_of_;  // each point
 };
 

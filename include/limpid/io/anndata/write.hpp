@@ -35,7 +35,7 @@ public:
         const Strings barcodes = made_unique(data_.obs.index);
         write_frame(slot::obs, data_.obs, barcodes);
         write_frame(slot::var, data_.var, made_unique(data_.var.index));
-        write_obsm(barcodes);
+        write_obsm(extras, barcodes);
         write_varm();
         store_.write_counts(root_, "X", data_.counts, progress_);
         write_layers(extras);
@@ -74,12 +74,15 @@ private:
     }
 
     /// The arrays come first, so a table of the input gives way to a result of the same name.
-    void write_obsm(const Strings& barcodes) const {
+    void write_obsm(const Extras& extras, const Strings& barcodes) const {
         const Node obsm = dict("obsm");
         const auto free_name = [&](const std::string& name) {
             return placer_.free_target(obsm, name, element_title("obsm", name)).name;
         };
         for (const Column& array : data_.obsm.columns) store_.write_column(obsm, free_name(array.name), array);
+        for (const auto& [name, array] : extras.obsm) {
+            store_.write_dense(obsm, free_name(name), array.fill, {barcodes.size(), array.width}, progress_);
+        }
         for (const auto& [name, table] : data_.obsm_tables) {
             store_.write_table(obsm, free_name(name), table, barcodes, {});
         }

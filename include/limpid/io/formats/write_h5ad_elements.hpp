@@ -193,7 +193,7 @@ inline void fill_dense(const h5::Node& dataset, const DenseLayer& layer, const P
         rows_written += rows;
         pool.give_back(std::move(values));
     };
-    const auto report = [&](std::size_t done) { notify(progress, {"decoding", done, cells}); };
+    const auto report = [&](std::size_t done) { notify(progress, {"writing", done, cells}); };
     stream_blocks(cells, rows_per_dense_block(genes), make_block, write_block, report);
 }
 

@@ -120,7 +120,7 @@ inline study::IntegrationSummary gather_placed(const IntegrateJob& job, const Ru
                                   .cells = std::move(cells),
                                   .trained_on = std::move(trained_on)};
     const auto result =
-        study::embedded_result(std::move(embedded), std::move(summary), job.writing, job_settings(settings));
+        study::embedded_result(std::move(embedded), std::move(summary), job.writing.to_write(), job_settings(settings));
     return write_result(output, result, settings);
 }
 

@@ -10,31 +10,16 @@
 #include <vector>
 
 #include <limpid/cluster/subclusters.hpp>
-#include <limpid/core/any_counts.hpp>
 #include <limpid/core/detail/labels.hpp>
 #include <limpid/dataset/column.hpp>
 #include <limpid/dataset/extras.hpp>
 #include <limpid/dataset/format.hpp>
-#include <limpid/graph/approximate_neighbours.hpp>
-#include <limpid/graph/fuzzy_graph.hpp>
-#include <limpid/study/job.hpp>
+#include <limpid/graph/lazy_graph.hpp>
 
 namespace limpid::study::detail {
 
-struct CellGraph {
-    Graph connectivities;
-    Csr<float> distances;  ///< from each cell to its own neighbours
-    std::size_t neighbours;
-};
-
-inline CellGraph graph_of_cells(In<float> points, const Settings& settings) {
-    const auto nearest =
-        approximate_neighbours<float>(points, usual_neighbours, {.seed = settings.seed, .progress = settings.progress});
-    return {fuzzy_graph(nearest), distance_matrix(nearest), n_cols(nearest.indices)};
-}
-
 /// Subcluster j of cluster k is called "k_j". With a dot, a reader of CSV would take 3.1 and 3.10 for one number.
-inline io::Column subcluster_column(In<float> points, const Graph& graph, std::span<const std::uint32_t> clusters,
+inline io::Column subcluster_column(In<float> points, const LazyGraph& graph, std::span<const std::uint32_t> clusters,
                                     std::uint64_t seed) {
     const Subclusters found = subclusters<float>(points, graph, clusters, seed);
     io::Strings names;
@@ -46,10 +31,10 @@ inline io::Column subcluster_column(In<float> points, const Graph& graph, std::s
 }
 
 /// scanpy counts a cell among its own neighbours.
-inline void store(CellGraph graph, std::uint64_t seed, io::Extras& extras) {
-    extras.obsp["connectivities"] = AnyCounts(std::move(graph.connectivities).matrix());
-    extras.obsp["distances"] = AnyCounts(std::move(graph.distances));
-    const io::Json parameters = {{"n_neighbors", graph.neighbours + 1},
+inline void store(const LazyGraph& graph, std::uint64_t seed, io::Extras& extras) {
+    extras.obsp["connectivities"] = graph.weights();
+    extras.obsp["distances"] = graph.distances();
+    const io::Json parameters = {{"n_neighbors", graph.n_neighbours() + 1},
                                  {"method", "umap"},
                                  {"metric", "euclidean"},
                                  {"random_state", static_cast<std::uint32_t>(seed)},

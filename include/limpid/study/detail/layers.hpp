@@ -35,7 +35,7 @@ inline Layer layer_named(const std::string& name) {
 
 /// All that decoding needs of the cells.
 struct CellsToDecode {
-    Matrix<float> embedding;
+    io::LazyArray embedding;
     std::vector<double> size_factors;
     std::optional<AnyCounts> observed;      ///< with the model's genes
     std::vector<std::uint32_t> batch = {};  ///< of each cell in the model, or no_label
@@ -44,7 +44,7 @@ struct CellsToDecode {
     void decode(const cardec::Decoder<float>& decoder, std::size_t first, View<float> out) const {
         const std::size_t last = first + out.rows;
         const auto block = observed ? std::optional(observed->block(first, last)) : std::nullopt;
-        decoder(view(embedding).row_range(first, last), &size_factors[first], block ? &*block : nullptr, out,
+        decoder(embedding.rows(first, last), &size_factors[first], block ? &*block : nullptr, out,
                 std::span(batch).subspan(first, out.rows));
     }
 };

@@ -122,7 +122,7 @@ inline Matrix<float> observed_logs(const ResultSample& sample, std::span<const s
 inline Matrix<float> denoised_logs(const ResultSample& sample, std::span<const std::uint32_t> genes) {
     constexpr std::size_t cells_per_task = 256;  // enough to repay BLAS's packing of the weights
     const cardec::Decoder<float> decoder(sample.model, cardec::Quantity::counts, genes);
-    const CellsToDecode cells{.embedding = sample.embedded.embedding,
+    const CellsToDecode cells{.embedding = io::LazyArray::of(sample.embedded.embedding),
                               .size_factors = sample.embedded.size_factors,
                               .observed = sample.data.counts,
                               .batch = batches_in_model(sample.batches.names, sample.batches.labels, sample.model)};
