@@ -58,7 +58,8 @@ TEST_CASE("genes that only the model has are added after the input's, and half o
 }
 
 TEST_CASE("a new batch in two inputs with different genes is one batch, and applying it again moves no cell") {
-    io::Dataset few = with_genes(simulated(2), genes_without_every(5));
+    // Joining leaves this order of genes as it is. Another would change the rounding.
+    io::Dataset few = with_genes(simulated(2), limpid::detail::indices_below(n_genes * 4 / 5));
     io::Dataset most = simulated(2);
     io::keep_cells(few, limpid::detail::indices_below(30));
     io::keep_cells(most, limpid::detail::indices_where(batch_size, [](std::uint32_t cell) { return cell >= 30; }));
@@ -74,7 +75,7 @@ TEST_CASE("a new batch in two inputs with different genes is one batch, and appl
 
     const Matrix<float> of_most_alone = embedding_of(study::apply(model_of(reference()), {inputs[1]}));
     const Matrix<float> of_both = embedding_of(first);
-    CHECK(support::largest_difference(std::span(&of_both(30, 0), of_most_alone.size()), of_most_alone) < 1e-3);
+    CHECK(support::largest_difference(std::span(&of_both(30, 0), of_most_alone.size()), of_most_alone) < 1e-4);
 }
 
 TEST_CASE("an input that is only called as one of the model's batches is stored under a name of its own") {
