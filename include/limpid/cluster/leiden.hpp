@@ -38,8 +38,9 @@ inline Partition leiden_from(std::shared_ptr<const Graph> graph, std::vector<std
     if (parts.count == graph->n_nodes()) return parts;
 
     std::vector<std::uint32_t> labels_of_parts(parts.count);
-    for (std::size_t node = 0; node < graph->n_nodes(); ++node)
+    for (std::size_t node = 0; node < graph->n_nodes(); ++node) {
         labels_of_parts[parts.labels[node]] = moved.labels[node];
+    }
     graph = std::make_shared<const Graph>(merge_nodes(*graph, parts));
     const Partition coarse = leiden_from(std::move(graph), std::move(labels_of_parts), resolution, random);
     return numbered_by_size(take(coarse.labels, parts.labels));
