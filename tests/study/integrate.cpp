@@ -84,11 +84,12 @@ TEST_CASE("an embedding that is worked out again knows each cell's batch and pan
     CHECK(again.rows(0, 2 * batch_size) == io::matrix_of(held.data.obsm.at("X_cardec_lvg")));
 }
 
-TEST_CASE("a million cells' embedding is held whole, and ten million fit a budget of 8 GB unless they get a map") {
+TEST_CASE("a million cells' embedding is held whole, and ten million fit a budget of 10 GB, even in one cluster") {
     CHECK(study::detail::columns_to_hold(1'000'000, 32, 64) == 64);
     CHECK(study::detail::columns_to_hold(10'000'000, 32, 64) == 32);
-    CHECK(study::enough_for(study::detail::bytes_of_places(10'000'000, 32, {.lazy_arrays = true})) < 7e9);
-    CHECK(study::enough_for(study::detail::bytes_of_places(10'000'000, 32, {.umap = true, .lazy_arrays = true})) > 8e9);
+    const double bytes = study::detail::bytes_of_places(10'000'000, 32, {.lazy_arrays = true});
+    CHECK(bytes > 6e9);  // 200 bytes for a cell's place, and 400 for Leiden's work on it
+    CHECK(study::enough_for(bytes) < 1e10);
 }
 
 TEST_CASE("doublets and shallow cells are embedded but not trained on, and only the shallow are warned of") {

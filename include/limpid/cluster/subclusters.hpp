@@ -28,10 +28,10 @@ struct Subclusters {
     std::vector<std::uint32_t> parents;  ///< each subcluster's cluster
 };
 
+namespace detail {
+
 /// Unless one cluster has more. A graph and Leiden's work on it take some 400 bytes for each.
 inline constexpr std::size_t most_points_divided_at_once = 2'000'000;
-
-namespace detail {
 
 using Pieces = std::vector<std::vector<std::uint32_t>>;
 

@@ -3,7 +3,6 @@
 // The result of `integrate` and `apply`: the study's counts with their embedding, clusters and graph, denoised layers
 // and the model.
 
-#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -71,9 +70,8 @@ inline double bytes_of_places(std::size_t cells, std::size_t dimensions, const O
     const auto n = static_cast<double>(cells);
     const std::size_t held = options.lazy_arrays ? columns_to_hold(cells, dimensions, 2 * dimensions) : 2 * dimensions;
     const double copies = options.lazy_arrays ? 0 : per_copied_dimension * static_cast<double>(dimensions);
-    // Without a map, the graph of very many cells is whole only for the clusters that are being divided.
-    const double in_graph = options.umap ? n : std::min(n, std::max<double>(n / 2, most_points_divided_at_once));
-    return n * (per_cell + sizeof(float) * static_cast<double>(held) + copies) + cardec::most_bytes_of_graph(in_graph);
+    // Even without a map the graph may be needed whole, since one cluster may have all the cells.
+    return n * (per_cell + sizeof(float) * static_cast<double>(held) + copies) + cardec::most_bytes_of_graph(n);
 }
 
 }  // namespace detail
@@ -82,7 +80,7 @@ inline double bytes_of_places(std::size_t cells, std::size_t dimensions, const O
 inline double bytes_to_write(const Model& model, std::size_t cells) {
     constexpr double copies_of_model = 5;  // as read, itself, a decoder's weights, as saved, and in the result
     return copies_of_model * static_cast<double>(cardec::save(model).size()) +
-           detail::bytes_of_places(cells, model.dimensions(), {.umap = true}) + bytes_to_decode(cells, model.n_genes());
+           detail::bytes_of_places(cells, model.dimensions(), {}) + bytes_to_decode(cells, model.n_genes());
 }
 
 namespace detail {
